@@ -1,0 +1,73 @@
+"""Fast, exact fuzzy systems."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.curves import (
+    Arc,
+    Bell,
+    Concave,
+    Cosine,
+    Gaussian,
+    PiShape,
+    SemiEllipse,
+    Sigmoid,
+    SigmoidDifference,
+    SigmoidProduct,
+    Spike,
+    SShape,
+    TwoSidedGaussian,
+    ZShape,
+)
+from fastfuzzy.inference.polylines import Points, Ramp, Rectangle, Singleton, Step, Trapezoid, Triangle
+from fastfuzzy.inference.rules import Activation, Rule, RuleBlock
+from fastfuzzy.inference.system import System
+from fastfuzzy.inference.terms import Constant, Formula, IntervalType2, Linear
+from fastfuzzy.inference.variables import Sampling, Variable
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Activation",
+    "Arc",
+    "Bell",
+    "Concave",
+    "Constant",
+    "Cosine",
+    "Formula",
+    "FuzzyError",
+    "Gaussian",
+    "IntervalType2",
+    "Linear",
+    "PiShape",
+    "Points",
+    "Ramp",
+    "Rectangle",
+    "Rule",
+    "RuleBlock",
+    "SShape",
+    "Sampling",
+    "SemiEllipse",
+    "Sigmoid",
+    "SigmoidDifference",
+    "SigmoidProduct",
+    "Singleton",
+    "Spike",
+    "Step",
+    "System",
+    "Trapezoid",
+    "Triangle",
+    "TwoSidedGaussian",
+    "Variable",
+    "ZShape",
+]
+
+_SUBPACKAGES = ("formats", "plot")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBPACKAGES:
+            return _import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Terms, variables, rules and systems, and their lowering to the compiled engine."""

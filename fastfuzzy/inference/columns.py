@@ -1,0 +1,99 @@
+"""Users' arrays, mappings and data frames, as the columns that the engine reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfuzzy.errors import FuzzyError, nearest
+
+Array = NDArray[Any]
+
+
+class Table(NamedTuple):
+    """Views of the user's data. Each part has the shape ``(*shape, some columns)``, in any layout."""
+
+    parts: list[Array]
+    shape: tuple[int, ...]
+
+
+def real_array(values: object, what: str) -> Array:
+    """`values` as an array of a real dtype, without a copy if it is one. Missing values become NaN."""
+    if hasattr(values, "filled") and hasattr(values, "mask"):
+        return np.where(values.mask, np.nan, real_array(np.asarray(values), what))
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise FuzzyError(f"{what} must have rows of equal length") from None
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind not in "OUST":
+        raise FuzzyError(f"{what} must hold real numbers, not {array.dtype}")
+    items = np.asarray(values, dtype=object)
+    numbers = [_number(item, what, index, items.shape) for index, item in enumerate(items.flat)]
+    return np.array(numbers, dtype=np.float64).reshape(items.shape)
+
+
+def _number(item: Any, what: str, index: int, shape: tuple[int, ...]) -> float:
+    if item is None or type(item).__name__ == "NAType":
+        return np.nan
+    try:
+        if not isinstance(item, str | bytes | np.complexfloating):
+            return float(item)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    place = f" at index {', '.join(map(str, np.unravel_index(index, shape)))}" if shape else ""
+    kind = "the text " if isinstance(item, str) else ""
+    raise FuzzyError(f"{what} must hold real numbers, found {kind}{item!r:.60}{place}")
+
+
+def read_table(data: object, names: Sequence[str]) -> Table:
+    """Match `data` to `names`: by name if it has names, and otherwise by position."""
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return _by_name(data, data.dtype.names, names)
+    if isinstance(data, np.ndarray | list | tuple):
+        return _by_position(data, names)
+    if isinstance(data, Mapping):
+        return _by_name(data, list(data), names)
+    import narwhals.stable.v2 as nw
+    from narwhals.exceptions import DuplicateError
+
+    try:
+        frame = nw.from_native(data, pass_through=True)  # type: ignore[call-overload]
+    except DuplicateError as error:
+        raise FuzzyError(f"the table repeats a column name: {' '.join(str(error).split())}") from None
+    if isinstance(frame, nw.LazyFrame):
+        raise FuzzyError("the table is lazy; collect it first")
+    if isinstance(frame, nw.DataFrame):
+        present = set(frame.columns)
+        columns = {name: frame.get_column(name).to_numpy() for name in names if name in present}
+        return _by_name(columns, frame.columns, names)
+    if hasattr(data, "keys") and len(names) > 1:  # one labelled row, such as a pandas Series
+        return _by_name(data, list(data.keys()), names)
+    return _by_position(data, names)
+
+
+def _by_position(data: object, names: Sequence[str]) -> Table:
+    array = real_array(data, "X")
+    if array.ndim == 1 and (len(names) == 1 or array.size == 0):
+        array = array.reshape(-1, len(names))
+    if array.ndim < 2 or array.shape[-1] != len(names):
+        listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+        raise FuzzyError(f"X must have the shape (rows, {len(names)}), for {listed}; got {array.shape}")
+    return Table([array], array.shape[:-1])
+
+
+def _by_name(data: Any, present: Sequence[object], names: Sequence[str]) -> Table:
+    known = set(present)
+    if missing := [name for name in names if name not in known]:
+        spare = [str(name) for name in present if name not in names]
+        hints = [f"{name!r} ({nearest(name, spare)})" if spare else repr(name) for name in missing[:8]]
+        raise FuzzyError(f"the table has no column {', '.join(hints)}")
+    columns = [real_array(data[name], f"column {name!r}") for name in names]
+    shapes = {column.shape: name for name, column in zip(names, columns, strict=True) if column.ndim}
+    if len(shapes) > 1:
+        listed = ", ".join(f"{name!r} is {shape}" for shape, name in shapes.items())
+        raise FuzzyError(f"the columns must have one shape, but {listed}")
+    shape = next(iter(shapes), (1,))
+    return Table([(one if one.ndim else np.broadcast_to(one, shape))[..., None] for one in columns], shape)

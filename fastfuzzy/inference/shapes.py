@@ -1,0 +1,117 @@
+"""What every membership function offers."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, dataclass_transform, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastfuzzy.errors import FuzzyError, finite
+from fastfuzzy.inference.assembly import tabulate
+from fastfuzzy.inference.columns import real_array
+from fastfuzzy.inference.graph import Floats, Node
+
+
+class Support(NamedTuple):
+    """An interval outside which a membership is 0. An end is closed if the membership is positive on it."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    low_closed: bool = False
+    high_closed: bool = False
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class Record:
+    """Immutable data. Subclasses are frozen dataclasses that share these methods, which speeds up import."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(repr=False, eq=False)(cls)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self.__dict__ or name not in self.__dataclass_fields__:
+            raise AttributeError(f"a {type(self).__name__} is immutable; use dataclasses.replace")
+        self.__dict__[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"a {type(self).__name__} is immutable")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        values = [(spec, getattr(self, name)) for name, spec in self.__dataclass_fields__.items()]
+        positional = [repr(value) for spec, value in values if not spec.kw_only]
+        named = [
+            f"{spec.name}={value!r}"
+            for spec, value in values
+            if spec.kw_only and repr(value) != repr(spec.default)
+        ]
+        return f"{type(self).__name__}({', '.join(positional + named)})"
+
+    def _key(self) -> tuple[object, ...]:
+        return tuple([self.__dict__[name] for name in self.__dataclass_fields__])
+
+    def _normalize(self, **values: object) -> None:
+        """Replace fields by their checked forms, during construction."""
+        self.__dict__.update(values)
+
+
+class Shape(Record):
+    """A membership function, whose values are scaled by `height`. Call it on a number or an array."""
+
+    height: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        kind = type(self).__name__
+        for name, spec in self.__dataclass_fields__.items():
+            if spec.type is float:
+                self.__dict__[name] = finite(f"{kind}'s {name}", self.__dict__[name])
+        if not 0 < self.height <= 1:
+            raise FuzzyError(f"{kind}'s height must be above 0 and at most 1, got {self.height}")
+        self._check()
+
+    @overload
+    def __call__(self, x: float) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, x: ArrayLike) -> Floats: ...
+    def __call__(self, x: ArrayLike) -> float | Floats:
+        values = real_array(x, "x")
+        degrees = tabulate(lambda x: [self.membership(x)])(values.ravel())[0]
+        return degrees.reshape(values.shape) if values.ndim else float(degrees[0])
+
+    def membership(self, x: Node) -> Node:
+        """The membership of `x`, as an expression for the engine."""
+        return self._unit(x) * self.height
+
+    def landmarks(self) -> tuple[float, ...]:
+        """Every place where the curve has a corner, a jump or a top, and enough others to show its scale."""
+        raise NotImplementedError
+
+    def support(self) -> Support:
+        return Support()
+
+    def inverse(self, degree: Node) -> Node | None:
+        """Where the membership equals `degree`, for a shape that only rises or only falls."""
+        return None
+
+    def _unit(self, x: Node) -> Node:
+        raise NotImplementedError
+
+    def _check(self) -> None:
+        pass
+
+    def _require(self, holds: bool | np.bool_, need: str) -> None:
+        if not holds:
+            raise FuzzyError(f"{self!r:.200} needs {need}")
+
+    def _require_order(self, *names: str) -> None:
+        ordered = all(getattr(self, a) <= getattr(self, b) for a, b in pairwise(names))
+        self._require(ordered, " <= ".join(names))

@@ -1,0 +1,240 @@
+"""The fuzzy system that users hold."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastfuzzy._native.machine import Program, RowCaller
+from fastfuzzy.errors import FuzzyError, nearest
+from fastfuzzy.inference.assembly import run
+from fastfuzzy.inference.columns import Array, Table, read_table, real_array
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.lowering.stages import Stage, lower, needs_inputs
+from fastfuzzy.inference.model import Model, Rules, build_model
+from fastfuzzy.inference.rules import Rule, RuleBlock
+from fastfuzzy.inference.variables import Variable
+
+if TYPE_CHECKING:
+    from fastfuzzy.inference.explanation import Explanation
+
+
+class System(RowCaller):
+    """An immutable fuzzy system. Call it on one row, or `evaluate` it on many.
+
+    ``system(7.5, 3)`` and ``system(service=7.5, food=3)`` give a float, or a tuple for several outputs.
+
+    Parameters
+    ----------
+    rules
+        Text, or a list of texts, `Rule` objects and `RuleBlock` objects.
+    conjunction, implication
+        "min", "product", "bounded", "drastic", "einstein", "hamacher" or "nilpotent".
+    disjunction, aggregation
+        "max", "probor", "sum", "bounded", "drastic", "einstein", "hamacher" or "nilpotent".
+        Weighted defuzzifiers sum their rules, unless the output names its own aggregation.
+    defuzzifier
+        "centroid", "bisector", "som", "mom", "lom", "weighted_average", "weighted_sum", "tsukamoto" or
+        "tsukamoto_sum". An output with `Constant` or `Linear` terms gets "weighted_average" by itself.
+    """
+
+    __slots__ = ("__weakref__", "_model", "_programs")
+    _model: Model
+    _programs: dict[Stage, Program]
+
+    def __init__(
+        self,
+        inputs: Iterable[Variable],
+        outputs: Iterable[Variable],
+        rules: Rules,
+        *,
+        conjunction: str = "min",
+        disjunction: str = "max",
+        implication: str = "min",
+        aggregation: str = "max",
+        defuzzifier: str = "centroid",
+        name: str = "",
+        description: str = "",
+    ) -> None:
+        operators = {"conjunction": conjunction, "disjunction": disjunction, "implication": implication}
+        self._model = build_model(inputs, outputs, rules, operators, aggregation, defuzzifier, name, description)
+        self._programs = {}
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]:
+        return self._model.inputs
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        """The outputs, each with its aggregation and defuzzifier filled in."""
+        return self._model.outputs
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules of all blocks, in order."""
+        return self._model.rules
+
+    @property
+    def blocks(self) -> tuple[RuleBlock, ...]:
+        """The rule blocks, each with its operators filled in."""
+        return self._model.blocks
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def description(self) -> str:
+        return self._model.description
+
+    @property
+    def is_type2(self) -> bool:
+        """Whether any term is an `IntervalType2`, so that memberships and strengths are intervals."""
+        return self._model.is_type2
+
+    def evaluate(
+        self,
+        X: Any,
+        threads: int | None = None,
+        out: Array | None = None,
+        *,
+        previous: ArrayLike | None = None,
+    ) -> Floats:
+        """The outputs for each row: an array of shape (n,), or (n, outputs) for several.
+
+        Parameters
+        ----------
+        X
+            An (n, inputs) array, matched by position, or a data frame or a mapping, matched by name. A mapping
+            may hold rasters of one shape, which then takes the place of n, and single numbers.
+        threads
+            By default, as many as the process has processors. The result does not depend on it.
+        out
+            A float32 or float64 array to fill, in place of a new float64 one.
+        previous
+            The outputs before the first row, for outputs that `hold`. It continues a stream across calls.
+        """
+        return run(self._program("evaluate"), self._table(X), self._per_output, threads, out, self._state(previous))
+
+    def interval(self, X: Any, threads: int | None = None) -> Floats:
+        """As `evaluate`, with a last axis of two: the type-reduced interval, whose middle is the output."""
+        return run(self._program("interval"), self._table(X), (*self._per_output, 2), threads)
+
+    def evidence(self, X: Any, threads: int | None = None) -> Floats:
+        """Cox's compatibility index, shaped as `evaluate`: the greatest strength of a rule for each output."""
+        return run(self._program("evidence"), self._table(X), self._per_output, threads)
+
+    def fuzzify(self, X: Any, threads: int | None = None) -> Floats:
+        """Memberships, of shape (n, terms): the first input's terms in order, then the next input's.
+
+        A type-2 system adds a last axis of two, lower and upper, here and in `fire` and `defuzzify`.
+        """
+        n_terms = sum(len(variable.terms) for variable in self.inputs)
+        return run(self._program("fuzzify"), self._table(X), self._per_bound(n_terms), threads)
+
+    def fire(self, X: Any, threads: int | None = None) -> Floats:
+        """The rules' strengths, of shape (n, rules), after their weights and their block's activation."""
+        return run(self._program("fire"), self._table(X), self._per_bound(len(self.rules)), threads)
+
+    def defuzzify(self, strengths: ArrayLike, X: Any = None, threads: int | None = None) -> Floats:
+        """The outputs for (n, rules) `strengths`. Conclusions that depend on the inputs need `X` too."""
+        array, tail = real_array(strengths, "strengths"), self._per_bound(len(self.rules))
+        if array.ndim <= len(tail) or array.shape[-len(tail) :] != tail:
+            raise FuzzyError(f"strengths must have the shape (rows, {str(tail)[1:-1].strip(',')}), got {array.shape}")
+        most = np.inf if any(block.disjunction == "sum" for block in self.blocks) else 1 + 1e-9
+        if array.size and (np.fmin.reduce(array, None) < 0 or np.fmax.reduce(array, None) > most):
+            raise FuzzyError(f"strengths must be from 0 to 1, got {np.nanmin(array)} to {np.nanmax(array)}")
+        parts = [array[..., 0], array[..., 1]] if self.is_type2 else [array]
+        table = Table(parts, parts[0].shape[:-1])
+        if needs_inputs(self._model):
+            if X is None:
+                raise FuzzyError("this system's conclusions depend on its inputs, so defuzzify needs X too")
+            rows = self._table(X)
+            if rows.shape != table.shape:
+                raise FuzzyError(f"X has rows of shape {rows.shape}, but the strengths have {table.shape}")
+            table = Table(parts + rows.parts, table.shape)
+        return run(self._program("defuzzify"), table, self._per_output, threads)
+
+    def explain(self, *row: Any, **named: float) -> "Explanation":
+        """Why the system answers as it does for one row: the rules that fired, and each one's share."""
+        from fastfuzzy.inference.explanation import explain
+
+        return explain(self._model, self._program, self._row(row, named))
+
+    def gaps(self, output: str | None = None) -> list[dict[str, tuple[float, float]]]:
+        """Boxes of input space where no rule fires for `output`, or by default for some output."""
+        from fastfuzzy.inference.gaps import find_gaps
+
+        return find_gaps(self._model, output)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in ("_model", "_programs") or hasattr(self, name):
+            raise AttributeError("a System is immutable")
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("a System is immutable")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, System) and self._model == other._model
+
+    def __hash__(self) -> int:
+        return hash(self._model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from functools import partial
+
+        named = partial(System, name=self.name, description=self.description)
+        return named, (self.inputs, self.outputs, self.blocks)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(one.name for one in side) for side in (self.inputs, self.outputs))
+        return f"<System {self.name + ': ' if self.name else ''}{inputs} -> {outputs}, {len(self.rules)} rules>"
+
+    @property
+    def _per_output(self) -> tuple[int, ...]:
+        return (len(self.outputs),) if len(self.outputs) > 1 else ()
+
+    def _per_bound(self, count: int) -> tuple[int, ...]:
+        return (count, 2) if self.is_type2 else (count,)
+
+    def _program(self, stage: Stage = "evaluate") -> Program:
+        """A stage's program, lowered on first use. Threads that race here all end with the same one."""
+        return self._programs.get(stage) or self._programs.setdefault(stage, lower(self._model, stage))
+
+    def _table(self, X: Any) -> Table:
+        return read_table(X, [variable.name for variable in self.inputs])
+
+    def _state(self, previous: ArrayLike | None) -> Floats | None:
+        if previous is None:
+            return None
+        state = real_array(previous, "previous").astype(np.float64).ravel()
+        if len(state) != len(self.outputs):
+            raise FuzzyError(f"previous must have {len(self.outputs)} values, one an output, got {len(state)}")
+        return state
+
+    def _row(self, values: Sequence[Any], named: dict[str, Any]) -> tuple[float, ...]:
+        """One row's inputs in order. The compiled call comes here for anything but plain numbers."""
+        names = [variable.name for variable in self.inputs]
+        if len(values) == 1 and not named:
+            if hasattr(values[0], "keys"):
+                row = values[0]
+                values, named = (), {name: row[name] for name in names if name in row}
+            elif isinstance(values[0], list | tuple) or np.ndim(values[0]) == 1:
+                values = list(values[0])
+        if len(values) > len(names):
+            raise FuzzyError(f"one row has {len(names)} inputs, got {len(values)}; use evaluate for many rows")
+        given = dict(zip(names, values, strict=False))
+        for name in named:
+            if name not in names:
+                raise FuzzyError(f"there is no input {name!r}; {nearest(name, names)}")
+            if name in given:
+                raise FuzzyError(f"input {name!r} is given twice")
+        given |= named
+        if missing := [repr(name) for name in names if name not in given]:
+            raise FuzzyError(f"no value is given for {', '.join(missing)}")
+        arrays = [real_array(given[name], f"input {name!r}") for name in names]
+        if any(array.ndim for array in arrays):
+            raise FuzzyError("a call takes one number for each input; use evaluate for many rows")
+        return tuple(map(float, arrays))
