@@ -117,7 +117,10 @@ class _TwoSigmoids(Curve):
     right_slope: float
 
     def landmarks(self) -> tuple[float, ...]:
-        return Sigmoid(self.left, self.left_slope).landmarks() + Sigmoid(self.right, self.right_slope).landmarks()
+        return (
+            Sigmoid(self.left, self.left_slope).landmarks()
+            + Sigmoid(self.right, self.right_slope).landmarks()
+        )
 
 
 class SigmoidDifference(_TwoSigmoids):

@@ -124,7 +124,9 @@ def _option_faults(**options: str) -> Iterator[str]:
 def _with_methods(output: Variable, aggregation: str, defuzzifier: str, names: Iterable[str]) -> Variable:
     def is_number(term: PlainTerm) -> bool:
         if isinstance(term, Formula):
-            return not any(name == output.name or (name == "x" and "x" not in names) for name in term.parsed.names)
+            return not any(
+                name == output.name or (name == "x" and "x" not in names) for name in term.parsed.names
+            )
         return not isinstance(term, Shape)
 
     if defuzzifier not in WEIGHTED_DEFUZZIFIERS and any(map(is_number, _plain_terms(output))):
@@ -217,7 +219,10 @@ def _loop_faults(model: Model) -> Iterator[str]:
         for item in TopologicalSorter(needs).static_order():
             depths[item] = 1 + max((depths[needed] for needed in needs[item]), default=0)
     except CycleError as error:
-        steps = [repr(item) if isinstance(item, str) else f"block {item + 1}'s activation" for item in error.args[1]]
+        steps = [
+            repr(item) if isinstance(item, str) else f"block {item + 1}'s activation"
+            for item in error.args[1]
+        ]
         yield f"outputs feed one another in a loop: {' -> '.join(steps)}"
     if max(depths.values(), default=0) > limits.MAX_NESTING:
         yield f"outputs feed one another more than {limits.MAX_NESTING} deep"

@@ -30,7 +30,9 @@ class Polyline(Shape):
         raise NotImplementedError
 
     def corners(self) -> list[Corner]:
-        columns = [(x, [y for _, y in group]) for x, group in groupby(self.vertices(), lambda point: point[0])]
+        columns = [
+            (x, [y for _, y in group]) for x, group in groupby(self.vertices(), lambda point: point[0])
+        ]
         return [Corner(x, ys[0], max(ys), ys[-1]) for x, ys in columns]
 
     def landmarks(self) -> tuple[float, ...]:

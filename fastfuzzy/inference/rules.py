@@ -121,7 +121,9 @@ class RuleBlock(Record):
     def __post_init__(self) -> None:
         if not isinstance(self.rules, str | Sequence) or isinstance(self.rules, Rule):
             raise FuzzyError(f"a block's rules must be text or a list of rules, got {self.rules!r:.200}")
-        self._normalize(rules=self.rules if isinstance(self.rules, str) else tuple(self.rules), name=str(self.name))
+        self._normalize(
+            rules=self.rules if isinstance(self.rules, str) else tuple(self.rules), name=str(self.name)
+        )
         for role, choices in (("conjunction", T_NORMS), ("disjunction", S_NORMS), ("implication", T_NORMS)):
             if getattr(self, role) is not None:
                 one_of(role, getattr(self, role), choices)

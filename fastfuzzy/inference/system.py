@@ -58,7 +58,9 @@ class System(RowCaller):
         description: str = "",
     ) -> None:
         operators = {"conjunction": conjunction, "disjunction": disjunction, "implication": implication}
-        self._model = build_model(inputs, outputs, rules, operators, aggregation, defuzzifier, name, description)
+        self._model = build_model(
+            inputs, outputs, rules, operators, aggregation, defuzzifier, name, description
+        )
         self._programs = {}
 
     @property
@@ -115,7 +117,9 @@ class System(RowCaller):
         previous
             The outputs before the first row, for outputs that `hold`. It continues a stream across calls.
         """
-        return run(self._program("evaluate"), self._table(X), self._per_output, threads, out, self._state(previous))
+        return run(
+            self._program("evaluate"), self._table(X), self._per_output, threads, out, self._state(previous)
+        )
 
     def interval(self, X: Any, threads: int | None = None) -> Floats:
         """As `evaluate`, with a last axis of two: the type-reduced interval, whose middle is the output."""
@@ -141,7 +145,9 @@ class System(RowCaller):
         """The outputs for (n, rules) `strengths`. Conclusions that depend on the inputs need `X` too."""
         array, tail = real_array(strengths, "strengths"), self._per_bound(len(self.rules))
         if array.ndim <= len(tail) or array.shape[-len(tail) :] != tail:
-            raise FuzzyError(f"strengths must have the shape (rows, {str(tail)[1:-1].strip(',')}), got {array.shape}")
+            raise FuzzyError(
+                f"strengths must have the shape (rows, {str(tail)[1:-1].strip(',')}), got {array.shape}"
+            )
         most = np.inf if any(block.disjunction == "sum" for block in self.blocks) else 1 + 1e-9
         if array.size and (np.fmin.reduce(array, None) < 0 or np.fmax.reduce(array, None) > most):
             raise FuzzyError(f"strengths must be from 0 to 1, got {np.nanmin(array)} to {np.nanmax(array)}")
@@ -190,7 +196,9 @@ class System(RowCaller):
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(one.name for one in side) for side in (self.inputs, self.outputs))
-        return f"<System {self.name + ': ' if self.name else ''}{inputs} -> {outputs}, {len(self.rules)} rules>"
+        return (
+            f"<System {self.name + ': ' if self.name else ''}{inputs} -> {outputs}, {len(self.rules)} rules>"
+        )
 
     @property
     def _per_output(self) -> tuple[int, ...]:
@@ -211,7 +219,9 @@ class System(RowCaller):
             return None
         state = real_array(previous, "previous").astype(np.float64).ravel()
         if len(state) != len(self.outputs):
-            raise FuzzyError(f"previous must have {len(self.outputs)} values, one an output, got {len(state)}")
+            raise FuzzyError(
+                f"previous must have {len(self.outputs)} values, one an output, got {len(state)}"
+            )
         return state
 
     def _row(self, values: Sequence[Any], named: dict[str, Any]) -> tuple[float, ...]:
@@ -224,7 +234,9 @@ class System(RowCaller):
             elif isinstance(values[0], list | tuple) or np.ndim(values[0]) == 1:
                 values = list(values[0])
         if len(values) > len(names):
-            raise FuzzyError(f"one row has {len(names)} inputs, got {len(values)}; use evaluate for many rows")
+            raise FuzzyError(
+                f"one row has {len(names)} inputs, got {len(values)}; use evaluate for many rows"
+            )
         given = dict(zip(names, values, strict=False))
         for name in named:
             if name not in names:

@@ -103,7 +103,9 @@ class Variable(Record):
         raise_together([fault for item in self.terms.items() if (fault := self._term_fault(*item))])
 
     @classmethod
-    def partition(cls, name: str, range: tuple[float, float], terms: int | Sequence[str], **options: Any) -> Self:
+    def partition(
+        cls, name: str, range: tuple[float, float], terms: int | Sequence[str], **options: Any
+    ) -> Self:
         """Evenly spaced triangles whose memberships sum to 1. The outer two stay 1 beyond the range.
 
         `terms` are the names, or their number, which names them ``t1``, ``t2`` and so on.
@@ -128,7 +130,11 @@ class Variable(Record):
             return f"a term of {self.name!r} must be named by text that is not empty, got {name!r}"
         if not isinstance(term, Term):
             return f"term {name!r} of {self.name!r} must be a shape or a Sugeno value, got {term!r:.200}"
-        if isinstance(term, IntervalType2) and isinstance(term.upper, Shape) and isinstance(term.lower, Shape):
+        if (
+            isinstance(term, IntervalType2)
+            and isinstance(term.upper, Shape)
+            and isinstance(term.lower, Shape)
+        ):
             marks = np.clip(term.upper.landmarks() + term.lower.landmarks(), *self.range)
             x = np.concatenate([marks, np.linspace(*self.range, 257)])
             excess = term.lower(x) - term.upper(x)
