@@ -1,0 +1,33 @@
+"""Writing a file so that it is never seen half written."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path to write, which takes the place of `path` if the block succeeds.
+
+    The temporary path has the same name and does not exist yet. An existing file keeps its permissions, and a
+    symbolic link stays a link, to the new content. A pipe or a device cannot be replaced and is yielded itself.
+    """
+    given = Path(path)
+    if given.exists() and not given.is_file():
+        yield given
+        return
+    target = Path(os.path.realpath(given))
+    if target.exists():
+        target.open("ab").close()  # A rename would succeed even where the file is write-protected.
+    # A private folder hides the content until it has its permissions, and lets the umask act on a new file.
+    with TemporaryDirectory(prefix=".fastfuzzy-", dir=target.parent) as folder:
+        temporary = Path(folder, given.name)
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        os.replace(temporary, target)
