@@ -13,7 +13,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path to write, which takes the place of `path` if the block succeeds.
 
     The temporary path has the same name and does not exist yet. An existing file keeps its permissions, and a
-    symbolic link stays a link, to the new content. A pipe or a device cannot be replaced and is yielded itself.
+    symbolic link stays a link, to the new content. A pipe or a device is yielded itself.
     """
     given = Path(path)
     if given.exists() and not given.is_file():
