@@ -1,6 +1,6 @@
 """Expressions over the engine's instructions. Lowering builds them and `assembly` makes them a program."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +9,13 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 
 # An instruction's operands are all held at once, so long reductions go in batches that fit the cache.
-_BATCH = 16
+BATCH = 16
 
 
 class Node:
     """One instruction: `op` applied to the results of `args`, with its constant tables.
 
-    The ops are listed in ``src/program.pxd``. A node with `width` results is read through `part`.
+    The ops are listed in ``src/opcodes.pxd``. A node with `width` results is read through `part`.
     """
 
     __slots__ = ("args", "indices", "numbers", "op", "width")
@@ -106,8 +106,8 @@ def fold(op: str, nodes: Sequence[Node]) -> Node:
     if not nodes:
         return constant(0.0)
     result = nodes[0]
-    for start in range(1, len(nodes), _BATCH):
-        result = Node(op, (result, *nodes[start : start + _BATCH]))
+    for start in range(1, len(nodes), BATCH):
+        result = Node(op, (result, *nodes[start : start + BATCH]))
     return result
 
 
@@ -119,3 +119,26 @@ def t_norm(name: str) -> str:
 def s_norm(name: str) -> str:
     """The op of a disjunction or an aggregation."""
     return name if name in ("max", "probor", "sum") else f"{name}_or"
+
+
+def after(node: Node, other: Node) -> Node:
+    """`node`, with `other` computed at the same stage, so that operands which they share are freed early."""
+    return Node("part", (node, other), indices=(0,))
+
+
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    """Every node that `roots` need, each after its operands."""
+    order: list[Node] = []
+    seen: set[Node] = set()
+    stack = [(Node("root"), iter(roots))]
+    while stack:
+        node, pending = stack[-1]
+        for arg in pending:
+            if arg not in seen:
+                seen.add(arg)
+                stack.append((arg, iter(arg.args)))
+                break
+        else:
+            order.append(node)
+            stack.pop()
+    return order[:-1]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfuzzy.errors import FuzzyError, finite
-from fastfuzzy.inference.assembly import tabulate
+from fastfuzzy.inference.batches import tabulate
 from fastfuzzy.inference.columns import real_array
 from fastfuzzy.inference.graph import Floats, Node
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastfuzzy._native.machine import Program, RowCaller
 from fastfuzzy.errors import FuzzyError, nearest
-from fastfuzzy.inference.assembly import run
+from fastfuzzy.inference.batches import run
 from fastfuzzy.inference.columns import Array, Table, read_table, real_array
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.lowering.stages import Stage, lower, needs_inputs

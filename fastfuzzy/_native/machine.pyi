@@ -1,0 +1,26 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def select(entry_points: object) -> None: ...
+
+class Program:
+    chunk_rows: int
+    n_held: int
+    def __init__(
+        self,
+        steps: NDArray[np.longlong],
+        integers: NDArray[np.intc],
+        numbers: NDArray[np.float64],
+        n_registers: int,
+        n_columns: int,
+        n_results: int,
+        chunk_rows: int,
+    ) -> None: ...
+    def run(
+        self, parts: list[NDArray[Any]], out: NDArray[Any], held: NDArray[np.float64] | None = None
+    ) -> None: ...
+
+class RowCaller:
+    def __call__(self, /, *values: Any, **named: Any) -> Any: ...

@@ -1,0 +1,125 @@
+"""Lays expressions out as a program for the engine."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastfuzzy._native.machine import Program
+from fastfuzzy._native.opcodes import Op
+from fastfuzzy.inference.fusion import fuse
+from fastfuzzy.inference.graph import Floats, Integers, Node, in_order
+
+OPCODES = {name.removeprefix("OP_").lower(): int(code) for name, code in Op.__members__.items()}
+_TILE_ROWS = 64
+# A chunk is a millisecond or so of work: long enough to hide the call, short enough to share out and to interrupt.
+_OPERANDS_PER_CHUNK = 8_000_000
+
+
+def assemble(
+    n_columns: int, results: Sequence[Node], redo: tuple[Node, Sequence[Node]] | None = None
+) -> Program:
+    """A program that computes `results`. With ``redo=(flag, others)``, flagged rows get `others` instead."""
+    layout = _Layout(n_columns)
+    stores = [Node("store", (result,), indices=(index,), width=0) for index, result in enumerate(results)]
+    if redo is None:
+        layout.add(stores)
+    else:
+        flag, others = redo
+        kept = Node(
+            "column", indices=(layout.add([*stores, Node("stop_unless", (flag,), width=0)], keep=True),)
+        )
+        layout.add(
+            [Node("store_where", (other, kept), (), (index,), 0) for index, other in enumerate(others)]
+        )
+    return layout.program(len(results))
+
+
+class _Layout:
+    def __init__(self, n_columns: int) -> None:
+        self.n_columns = self.n_registers = n_columns
+        self.free: defaultdict[int, list[int]] = defaultdict(list)  # by width
+        self.steps: list[tuple[int, ...]] = []
+        self.integers = _Pool(np.intc)
+        self.numbers = _Pool(np.float64)
+        self.work = n_columns + 1
+
+    def add(self, roots: Sequence[Node], keep: bool = False) -> int:
+        """Append instructions. Returns the register of the last one's operand, which `keep` leaves in use."""
+        order = in_order(fuse(roots))
+        owners: dict[Node, Node] = {}
+        last_reader: dict[Node, Node] = {}
+        for node in order:
+            owners[node] = owners[node.args[0]] if node.op == "part" else node
+            if node.op != "part":
+                last_reader.update((owners[arg], node) for arg in node.args)
+        registers: dict[Node, int] = {}
+        for node in order:
+            if node.op == "column":
+                registers[node] = node.indices[0]
+            elif node.op == "part":
+                registers[node] = registers[node.args[0]] + node.indices[0]
+            else:
+                registers[node] = self._allocate(node.width)
+                self._emit(node, registers[node], [registers[arg] for arg in node.args])
+                for owner in dict.fromkeys(owners[arg] for arg in node.args):
+                    if (
+                        last_reader[owner] is node
+                        and owner.op != "column"
+                        and not (keep and node is order[-1])
+                    ):
+                        self.free[owner.width].append(registers[owner])
+        return registers[order[-1].args[0]] if order else 0
+
+    def _allocate(self, width: int) -> int:
+        if self.free[width]:
+            return self.free[width].pop()
+        self.n_registers += width
+        return self.n_registers - width
+
+    def _emit(self, node: Node, out: int, operands: list[int]) -> None:
+        starts = self.integers.add(operands), self.integers.add(node.indices), self.numbers.add(node.numbers)
+        self.steps.append((OPCODES[node.op], out, len(operands), *starts))
+        self.work += 2 + len(operands)
+        if node.op == "aggregate":
+            self.work += 10 * len(node.numbers)
+        elif node.op in ("grid", "tabled_cells", "segment_areas", "envelope"):
+            self.work += min(len(node.indices), 1000) if node.op == "tabled_cells" else len(node.indices) // 8
+        elif node.op in ("strongest", "karnik_mendel"):
+            self.work += len(operands) * (node.indices[0] if node.indices else 10)
+
+    def program(self, n_results: int) -> Program:
+        steps = np.array(self.steps, dtype=np.longlong).reshape(-1, 6)
+        chunk_rows = _TILE_ROWS * max(1, _OPERANDS_PER_CHUNK // (_TILE_ROWS * self.work))
+        tables = self.integers.joined(), self.numbers.joined()
+        return Program(steps, *tables, self.n_registers, self.n_columns, n_results, min(chunk_rows, 1 << 16))
+
+
+class _Pool:
+    """Instructions' tables, end to end. An array that several instructions use is stored once."""
+
+    def __init__(self, dtype: type) -> None:
+        self.dtype = dtype
+        self.size = 0
+        self.pieces: list[list[float] | Floats | Integers] = [[]]
+        self.starts: dict[int, int] = {}
+
+    def add(self, table: Sequence[float] | Floats | Integers) -> int:
+        start = self.size
+        if isinstance(table, np.ndarray):
+            if id(table) in self.starts:
+                return self.starts[id(table)]
+            padding: list[float] = [0] * (-start % 8)
+            self.pieces += [padding, table, []]
+            start = self.starts[id(table)] = start + len(padding)
+        else:
+            self.pieces[-1] += table  # type: ignore[arg-type]
+        self.size = start + len(table)
+        return start
+
+    def joined(self) -> np.ndarray:
+        """All tables in one array that starts on a cache line."""
+        spare = np.zeros(self.size + 17, self.dtype)
+        joined = spare[-spare.__array_interface__["data"][0] % 64 // spare.itemsize :]
+        np.concatenate(self.pieces, out=joined[: self.size], casting="unsafe")
+        return joined

@@ -1,0 +1,61 @@
+"""Rewrites an expression into fewer, larger instructions that keep their running results in vector registers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from fastfuzzy.inference.graph import BATCH, Node, in_order
+
+_CHAINED = ("min", "max", "product", "sum")
+
+
+def fuse(roots: Sequence[Node]) -> list[Node]:
+    """Equivalent expressions. The given ones are left as they are."""
+    order = in_order(roots)
+    uses = Counter([*roots, *(arg for node in order for arg in node.args)])
+    fused: dict[Node, Node] = {}
+    for node in order:
+        args = [fused[arg] for arg in node.args]
+        if node.op in _CHAINED:
+            fused[node] = _chain(node.op, args, [uses[arg] == 1 for arg in node.args])
+        elif node.op == "union":
+            fused[node] = _union(args)
+        else:
+            fused[node] = Node(node.op, args, node.numbers, node.indices, node.width)
+    return [fused[root] for root in roots]
+
+
+def _chain(op: str, args: list[Node], is_private: list[bool]) -> Node:
+    """`is_private` marks the operands that nothing else reads, which can be taken apart."""
+    if op == "product" and all(is_private) and all(map(_is_gaussian, args)):
+        # One exponential serves a product of Gaussians.
+        return Node("exp", [_join_squares([arg.args[0] for arg in args])])
+    if op == "sum" and all(is_private) and all(arg.op == "squares" for arg in args):
+        return _join_squares(args)
+    if is_private[0] and args[0].op == op and len(args[0].args) + len(args) <= BATCH:
+        return Node(op, [*args[0].args, *args[1:]])
+    return Node(op, args)
+
+
+def _union(strengths: list[Node]) -> Node:
+    """A "union" is a maximum of numbers that are not negative. It can do each rule's last conjunction on the way."""
+    for conjunction in ("min", "product"):
+        paired = [node for node in strengths if node.op == conjunction and len(node.args) == 2]
+        if len(paired) > 1:
+            best = Node(f"max_of_{conjunction}s", [arg for node in paired for arg in node.args])
+            others = [node for node in strengths if node not in paired]
+            return Node("max", [*others, best]) if others else best
+    return Node("max", strengths)
+
+
+def _is_gaussian(node: Node) -> bool:
+    return node.op == "exp" and node.args[0].op == "squares"
+
+
+def _join_squares(terms: list[Node]) -> Node:
+    first, *others = terms
+    args, numbers = list(first.args), list(first.numbers)
+    for term in others:
+        args += term.args
+        numbers[0] += term.numbers[0]
+        numbers += term.numbers[1:]
+    return Node("squares", args, numbers)

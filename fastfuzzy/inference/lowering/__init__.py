@@ -1,0 +1,1 @@
+"""Turns a model into expressions over the engine's instructions."""

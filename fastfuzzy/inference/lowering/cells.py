@@ -1,0 +1,252 @@
+"""Tabulates the area and moment of a union of sets as functions of their heights. See src/cells.pxi.
+
+At each level, every set covers some intervals of x, whose ends are on its slopes. Sorting all the ends divides
+the level into stretches, each under a fixed group of sets: a cell. Between two levels at which no slope bends
+or crosses another, the ends move in straight lines, so widths and moments are polynomials.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fastfuzzy.inference.graph import BATCH, Floats, Integers, Node, fold
+from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline
+
+_MOST_ENTRIES = 4_000_000  # in any array made here; beyond it the general integrator is used
+_MOST_VISITED_BANDS = 8  # for each cell on average; with more, looking one up is faster
+_BUCKET_SHIFT = 47  # leaves a number's exponent and five more bits
+_CURVE_TOLERANCE = 1e-5
+_GAUSS = 0.5 / np.sqrt(3)
+
+
+class _Slope(NamedTuple):
+    """One side of a hill, from its valley to its top."""
+
+    set_idx: int
+    y: Floats
+    x: Floats
+
+
+class VisitedCells(NamedTuple):
+    """Few enough bands to visit them all."""
+
+    members: list[list[int]]
+    bands: list[list[list[float]]]  # for each cell
+
+    def masses(self, heights: Sequence[Node]) -> list[Node]:
+        levels = [fold("max", [heights[member] for member in members]) for members in self.members]
+        visits = [(level, band) for level, bands in zip(levels, self.bands, strict=True) for band in bands]
+        batches = (visits[start : start + 4 * BATCH] for start in range(0, len(visits), 4 * BATCH))
+        return [
+            Node(
+                "cells",
+                [level for level, _ in batch],
+                [number for _, band in batch for number in band],
+                width=2,
+            )
+            for batch in batches
+        ]
+
+
+class TabledCells(NamedTuple):
+    numbers: Floats
+    indices: Integers
+
+    def masses(self, heights: Sequence[Node]) -> list[Node]:
+        return [Node("tabled_cells", heights, self.numbers, self.indices, width=2)]
+
+
+def total_mass(masses: Sequence[Node]) -> tuple[Node, Node]:
+    """The area and the moment of several results of `masses`."""
+    area, moment = (fold("sum", [mass.part(index) for mass in masses]) for index in (0, 1))
+    return area, moment
+
+
+@lru_cache(maxsize=16)
+def find_cells(members: tuple[OutputSet, ...], axis: Axis) -> VisitedCells | TabledCells | None:
+    """None if the sets are too many or too intricate."""
+    slopes = [slope for index, member in enumerate(members) for slope in _slopes(index, member, axis)]
+    if not slopes:
+        return VisitedCells([], [])
+    is_straight = all(member.is_straight for member in members)
+    edges = _straight_edges if is_straight else _curved_edges
+    straight_levels = [slope.y for slope in slopes if members[slope.set_idx].is_straight]
+    levels = _distinct([[0.0], *straight_levels, *(slope.y[[0, -1]] for slope in slopes)])
+    if not is_straight:
+        levels = _refined_levels(slopes, levels)
+    if len(slopes) * len(levels) > _MOST_ENTRIES:
+        return None
+    crossings = _crossings(levels, *edges(slopes, levels), 1e-14 if is_straight else 1e-7)
+    if crossings is None or len(slopes) * (len(levels) + len(crossings)) > _MOST_ENTRIES:
+        return None
+    levels = _distinct([levels, crossings])
+    if (found := _cell_polynomials(slopes, *edges(slopes, levels))) is None:
+        return None
+    groups, polynomials = found
+    if is_straight and polynomials[..., 0].size < 20_000 and levels[1] > 1e-100:
+        bands = [_merged_bands(levels.tolist(), cell) for cell in polynomials.tolist()]
+        if sum(map(len, bands)) <= _MOST_VISITED_BANDS * len(bands):
+            return VisitedCells(groups, bands)
+    return _table(levels, groups, polynomials)
+
+
+def _slopes(set_idx: int, member: OutputSet, axis: Axis) -> list[_Slope]:
+    x, y, turns = outline(member, axis)
+    slopes = []
+    for index, (start, stop) in enumerate(pairwise(turns.tolist())):
+        direction = -1 if index % 2 else 1
+        levels = np.maximum.accumulate(y[start : stop + 1][::direction])
+        slopes.append(_Slope(set_idx, levels, np.ascontiguousarray(x[start : stop + 1][::direction])))
+    return slopes
+
+
+def _distinct(groups: Sequence[Sequence[float] | Floats]) -> Floats:
+    levels = np.sort(np.concatenate(groups))
+    return levels[np.concatenate([[True], np.diff(levels) > 2e-15 * levels[1:] + 1e-300])]
+
+
+def _straight_edges(slopes: list[_Slope], levels: Floats) -> tuple[Floats, Floats]:
+    """Where each slope is at the floor of each band, and how far it moves across the band."""
+    floors, depths = levels[:-1], np.diff(levels)
+    starts, moves = np.empty((2, len(slopes), len(floors)))
+    for (_, y, x), start, move in zip(slopes, starts, moves, strict=True):
+        above = y.searchsorted(floors + depths / 2)
+        below, above = np.maximum(above - 1, 0), np.minimum(above, len(y) - 1)
+        run, rise = x[above] - x[below], np.maximum(y[above] - y[below], 1e-300)
+        start[:] = x[below] + run * (floors - y[below]) / rise
+        move[:] = run * depths / rise
+    return starts, moves
+
+
+def _places(slopes: list[_Slope], levels: Floats) -> Floats:
+    return np.array([np.interp(levels, slope.y, slope.x) for slope in slopes])
+
+
+def _curved_edges(slopes: list[_Slope], levels: Floats) -> tuple[Floats, Floats]:
+    """As `_straight_edges`, by the line through each band's two Gauss points, which keeps its area."""
+    low, high = (_places(slopes, levels[:-1] + np.diff(levels) * (0.5 + side)) for side in (-_GAUSS, _GAUSS))
+    moves = (high - low) / (2 * _GAUSS)
+    return (low + high - moves) / 2, moves
+
+
+def _refined_levels(slopes: list[_Slope], levels: Floats) -> Floats:
+    """Add levels until every slope is close to straight within each band."""
+    ladder = np.ldexp(levels[-1], np.arange(-996, 0))
+    places = _places(slopes, ladder)
+    still = (np.abs(places - places[:, :1]).max(axis=0) > 1e-9).argmax()
+    levels = _distinct([levels, ladder[max(still - 1, 0) :]])
+    while len(slopes) * len(levels) <= _MOST_ENTRIES:
+        floors, depths = levels[:-1], np.diff(levels)
+        low, middle, high = (_places(slopes, floors + depths * fraction) for fraction in (0.001, 0.5, 0.999))
+        # The error counts against the width of the slope's own hill, lower down where it is wider.
+        lower = _places(slopes, (floors + depths) / 2)
+        widths = np.abs(lower[1::2] - lower[::2]).repeat(2, axis=0).clip(1e-6)
+        bends = (np.abs(middle - (low + high) / 2) / widths).max(axis=0)
+        parts = np.ceil(np.cbrt(bends * depths / (floors + depths) / _CURVE_TOLERANCE)).clip(1, 8).astype(int)
+        if parts.max() == 1:
+            break
+        steps = np.arange(parts.sum()) - (parts.cumsum() - parts).repeat(parts)
+        finer = _distinct([floors.repeat(parts) + steps * (depths / parts).repeat(parts), levels[-1:]])
+        if len(finer) == len(levels):
+            break
+        levels = finer
+    return levels
+
+
+def _crossings(levels: Floats, starts: Floats, moves: Floats, tolerance: float) -> Floats | None:
+    """The levels at which two slopes change places."""
+    stops = starts + moves
+    reached = np.take_along_axis(stops, starts.argsort(axis=0), axis=0)
+    bands = np.flatnonzero((np.maximum.accumulate(reached) - reached > tolerance).any(axis=0))
+    if len(starts) ** 2 * len(bands) > _MOST_ENTRIES:
+        return None
+    starts, stops = starts[:, bands], stops[:, bands]
+    lead, final_lag = starts[:, None] - starts, stops - stops[:, None]
+    crossed = (lead > tolerance) & (final_lag > tolerance)
+    crossed_bands = bands[np.nonzero(crossed)[2]]
+    fractions = lead[crossed] / (lead[crossed] + final_lag[crossed])
+    return levels[crossed_bands] + fractions * np.diff(levels)[crossed_bands]  # type: ignore[no-any-return]
+
+
+def _cell_polynomials(
+    slopes: list[_Slope], starts: Floats, moves: Floats
+) -> tuple[list[list[int]], Floats] | None:
+    """Each cell's sets, and for each band its width (2 terms) and moment (3) in the fraction of the band."""
+    n_sets, n_bands = slopes[-1].set_idx + 1, starts.shape[1]
+    order = (starts + moves / 2).argsort(axis=0, kind="stable")
+    bits = np.array([1 << slope.set_idx for slope in slopes], dtype=np.uint64 if n_sets <= 64 else object)
+    covering = np.bitwise_xor.accumulate(bits[order], axis=0)[:-1]
+    starts, moves = np.take_along_axis(starts, order, axis=0), np.take_along_axis(moves, order, axis=0)
+    left, band = np.nonzero((covering != 0) & (np.diff(starts + moves / 2, axis=0) > 1e-15))
+    masks, cell = np.unique(covering[left, band], return_inverse=True)
+    if 5 * len(masks) * n_bands > 4 * _MOST_ENTRIES:
+        return None
+    a, da, b, db = starts[left, band], moves[left, band], starts[left + 1, band], moves[left + 1, band]
+    terms = b - a, db - da, (b - a) * (a + b) / 2, b * db - a * da, (db - da) * (da + db) / 2
+    sums = [np.bincount(cell * n_bands + band, term, len(masks) * n_bands) for term in terms]
+    groups = [[index for index in range(mask.bit_length()) if mask >> index & 1] for mask in masks.tolist()]
+    return groups, np.stack(sums, axis=-1).reshape(len(masks), n_bands, 5)
+
+
+def _merged_bands(levels: list[float], polynomials: list[list[float]]) -> list[list[float]]:
+    """One cell's bands as the kernel takes them, without the levels that only other cells need."""
+    merged: list[
+        tuple[float, float, list[float]]
+    ] = []  # floor, ceiling, and the polynomials in height above floor
+    for (floor, ceiling), terms in zip(pairwise(levels), polynomials, strict=True):
+        if not any(terms):
+            continue
+        depth = ceiling - floor
+        if merged and merged[-1][1] == floor:
+            base, _, (w0, w1, m0, m1, m2) = merged[-1]
+            t = floor - base
+            continued = (
+                w0 + w1 * t,
+                w1 * depth,
+                m0 + (m1 + m2 * t) * t,
+                (m1 + 2 * m2 * t) * depth,
+                m2 * depth**2,
+            )
+            if all(abs(old - new) <= 1e-14 for old, new in zip(continued, terms, strict=True)):
+                merged[-1] = base, ceiling, merged[-1][2]
+                continue
+        merged.append(
+            (floor, ceiling, [term / depth**power for term, power in zip(terms, _POWERS, strict=True)])
+        )
+    return [
+        [1 / (ceiling - floor), -floor / (ceiling - floor)]
+        + [
+            term * (ceiling - floor) ** (power + 1) / (power + 1)
+            for term, power in zip(terms, _POWERS, strict=True)
+        ]
+        for floor, ceiling, terms in merged
+    ]
+
+
+_POWERS = (0, 1, 0, 1, 2)
+
+
+def _table(levels: Floats, groups: list[list[int]], polynomials: Floats) -> TabledCells:
+    depths = np.diff(levels)
+    integrals = polynomials * depths[:, None] / (np.array(_POWERS) + 1)
+    floors = np.column_stack([np.append(levels, 2.0), np.append(1 / depths, [0.0, 0.0])])
+    records, cells = [], []
+    for members, bands in zip(groups, integrals, strict=True):
+        first, last = np.flatnonzero(bands.any(axis=1))[[0, -1]].tolist() if bands.any() else (0, -1)
+        record = np.zeros((last - first + 2, 4, 2))
+        record[:-1, 1:3, 0], record[:-1, 1:, 1] = bands[first : last + 1, :2], bands[first : last + 1, 2:]
+        record[1:, 0] = record[:-1].sum(axis=1).cumsum(axis=0)
+        records.append(record.ravel())
+        cells += [first, last + 1 - first, len(members), *members]
+    lowest, highest = (np.array([levels[1], 1.0]).view(np.int64) >> _BUCKET_SHIFT).tolist()
+    bucket_floors = (np.arange(lowest - 1, highest + 1) << _BUCKET_SHIFT).view(np.float64)
+    buckets = levels.searchsorted(bucket_floors, side="right") - 1
+    padding = -floors.size % 8  # keeps each record on one cache line
+    header = [len(groups), floors.size + padding, _BUCKET_SHIFT, lowest - 1, highest]
+    return TabledCells(
+        np.concatenate([floors.ravel(), np.zeros(padding), *records]),
+        np.concatenate([header, buckets, cells]),
+    )

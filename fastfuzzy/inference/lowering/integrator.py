@@ -1,0 +1,185 @@
+"""Prepares an output for the general integrator, which takes any operators. See src/defuzzify.pxi."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fastfuzzy._native.opcodes import Reading, Tracing
+from fastfuzzy.inference.assembly import OPCODES
+from fastfuzzy.inference.batches import tabulate
+from fastfuzzy.inference.graph import Floats, Integers, Node, s_norm, t_norm
+from fastfuzzy.inference.lowering.outlines import (
+    Axis,
+    Fineness,
+    OutputSet,
+    Sheet,
+    curved_sheet,
+    straight_sheet,
+)
+from fastfuzzy.inference.operators import MAXIMA
+from fastfuzzy.inference.variables import Sampling
+
+_STRIDE = 16
+_SCALING = {"product", "einstein"}  # implications that keep a set's shape smooth at every height
+_CUTTING = {"bounded", "drastic", "nilpotent"}  # implications that drop all of a set below a level
+_JUMPING = ("drastic", "nilpotent")  # aggregations that are not continuous
+_SAMPLED_READINGS = {
+    ("bisector", "midpoints"): "meeting_point",
+    ("bisector", "left"): "half_sum",
+    ("bisector", "ends"): "half_sum",
+}
+
+
+class Entry(NamedTuple):
+    """A set and the strength with which it is implied."""
+
+    member: OutputSet
+    implication: str
+    height: Node
+
+
+class Plan(NamedTuple):
+    """The knots at which the sets are combined, and how the result is read."""
+
+    sheet: Sheet
+    reading: str
+    tracing: str = "none"
+    weights: Floats | None = None
+    is_curved: bool = False
+    is_sampled: bool = False
+
+
+def distinct_sets(entries: Sequence[Entry]) -> tuple[tuple[OutputSet, ...], Integers]:
+    """The different sets among the entries, and each entry's position among them."""
+    positions: dict[OutputSet, int] = {}
+    indices = [positions.setdefault(entry.member, len(positions)) for entry in entries]
+    return tuple(positions), np.array(indices, dtype=int)
+
+
+def has_straight_result(entries: Sequence[Entry], aggregation: str) -> bool:
+    """Whether the operators turn straight sets into a set that is straight between a few corners."""
+    return aggregation in ("max", "sum") and all(entry.implication in ("min", "product") for entry in entries)
+
+
+def slack(members: Sequence[OutputSet]) -> float:
+    """The length below which a stretch of maxima counts as a point."""
+    return 1e-12 if all(member.is_straight for member in members) else 5e-6
+
+
+def plan_for(
+    entries: Sequence[Entry], aggregation: str, reading: str, axis: Axis, sampling: Sampling | None
+) -> Plan:
+    members, set_indices = distinct_sets(entries)
+    if sampling:
+        return _sampled_plan(members, reading, axis, sampling)
+    implications = {entry.implication for entry in entries}
+    is_straight = all(member.is_straight for member in members)
+    needs_tracing = bool(implications & _CUTTING) or aggregation in _JUMPING or reading in MAXIMA
+    if is_straight and (needs_tracing or has_straight_result(entries, aggregation)):
+        return Plan(straight_sheet(members, axis), reading, "all")
+    if needs_tracing:
+        floor = 1e-300 if "hamacher" in implications else 0.01
+        return Plan(_sheet(members, axis, Fineness(1e-6, 2e-6, floor)), reading, "cut", is_curved=True)
+    repeats = tuple(Counter(set_indices.tolist()).values())
+    if reading == "centroid" and implications <= _SCALING and aggregation in ("sum", "probor", "einstein"):
+        return _gauss_plan(members, repeats, axis)
+    # Where rules add up, corners are sharper. A bisector is more sensitive to them than a centroid is.
+    corner = (2e-6 if reading == "bisector" else 1e-5) / (
+        1 if aggregation in ("max", "sum") else min(max(repeats), 4)
+    )
+    sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if implications <= _SCALING else 1e-300))
+    if reading != "centroid":
+        return Plan(sheet, reading, is_curved=True)
+    return Plan(sheet, "weighted_centroid", weights=np.convolve(np.diff(sheet.x), [0.5, 0.5]))
+
+
+def integrate(
+    entries: Sequence[Entry], aggregation: str, axis: Axis, plan: Plan, areas: Sequence[Node] = ()
+) -> Node:
+    """The reading, in the axis's units. An interval has two parts."""
+    members, set_indices = distinct_sets(entries)
+    x, values = plan.sheet
+    padding = np.zeros(-len(x) % _STRIDE)
+    limits = np.zeros(_STRIDE)
+    limits[:3] = (
+        *axis.to_units(np.array(axis)),
+        slack(members) if plan.tracing == "all" or plan.is_curved else 0.0,
+    )
+    if plan.tracing == "all" and not has_straight_result(entries, aggregation):
+        limits[2] = 5e-6
+    pieces = [x, padding, np.zeros_like(x) if plan.weights is None else plan.weights, padding, limits]
+    size, spans = sum(map(len, pieces)), []
+    for row in values:
+        live = np.flatnonzero(row)
+        start, stop = (max(live[0] - 1, 0), min(live[-1] + 2, len(x))) if len(live) else (0, 0)
+        if plan.tracing == "none":
+            # Whole vectors, on whole cache lines.
+            start, stop, row = start // 8 * 8, -(-stop // 8) * 8, np.concatenate([row, padding])
+        spans.append((start, stop, size - start))
+        pieces.append(row[start:stop])
+        size += stop - start
+    indices = [
+        Reading.__members__[f"READ_{plan.reading.upper()}"],
+        Tracing.__members__[f"TRACE_{plan.tracing.upper()}"],
+        OPCODES[s_norm(aggregation)],
+        len(x),
+        len(entries),
+        has_straight_result(entries, aggregation),
+        plan.is_curved,
+        plan.is_sampled,
+    ]
+    for entry, set_idx in zip(entries, set_indices, strict=True):
+        indices += [OPCODES[t_norm(entry.implication)], *spans[set_idx]]
+    return Node(
+        "aggregate", [*(entry.height for entry in entries), *areas], np.concatenate(pieces), indices, 3
+    )
+
+
+_sheet = lru_cache(maxsize=8)(curved_sheet)
+
+
+def _sampled_plan(members: Sequence[OutputSet], reading: str, axis: Axis, sampling: Sampling) -> Plan:
+    if sampling.scheme == "ends":
+        x = np.linspace(*axis, sampling.points)
+    else:
+        step = (axis.high - axis.low) / sampling.points
+        x = axis.low + (np.arange(sampling.points) + 0.5 * (sampling.scheme == "midpoints")) * step
+    sheet = Sheet(axis.to_units(x), tabulate(lambda x: [member.membership(x) for member in members])(x))
+    if reading == "centroid":
+        return Plan(sheet, "weighted_centroid", weights=np.ones_like(x))
+    return Plan(sheet, _SAMPLED_READINGS.get((reading, sampling.scheme), reading), is_sampled=True)
+
+
+@lru_cache(maxsize=8)
+def _gauss_plan(members: tuple[OutputSet, ...], repeats: tuple[int, ...], axis: Axis) -> Plan:
+    """Smooth operators make no corners, so a few Gauss-Legendre panels are enough."""
+    values_at = tabulate(lambda x: [member.membership(x) for member in members])
+    offsets, shares = np.polynomial.legendre.leggauss(8)
+
+    def rule(starts: Floats, stops: Floats) -> tuple[Floats, Floats, Floats]:
+        halves = (stops - starts)[:, None] / 2
+        x = (starts[:, None] + halves * (1 + offsets)).ravel()
+        return x, (halves * shares).ravel(), values_at(x * axis.unit + axis.origin)
+
+    def integrals(starts: Floats, stops: Floats) -> Floats:
+        """Of each set, and of the sharpest shapes that the operators can make from them."""
+        _, weights, values = rule(starts, stops)
+        misses = (1 - values) ** (2 * np.array(repeats)[:, None])
+        tests = np.vstack([values, values / (2 - values), 1 - misses, 1 - misses.prod(axis=0)])
+        return (tests * weights).reshape(len(tests), -1, 8).sum(axis=2)  # type: ignore[no-any-return]
+
+    knots = np.unique(curved_sheet(members, axis, Fineness(None, 2e-3 / max(repeats), 0.3)).x)
+    fine = np.pad(integrals(knots[:-1], knots[1:]), ((0, 0), (1, 0))).cumsum(axis=1)
+    panels, firsts, lasts = [], np.array([0]), np.array([len(knots) - 1])
+    while len(firsts):
+        errors = np.abs(integrals(knots[firsts], knots[lasts]) - (fine[:, lasts] - fine[:, firsts]))
+        is_done = (errors <= 3e-7 * fine[:, -1:]).all(axis=0) | (lasts - firsts == 1)
+        panels += firsts[is_done].tolist()
+        firsts, lasts = firsts[~is_done], lasts[~is_done]
+        firsts, lasts = np.append(firsts, (firsts + lasts) // 2), np.append((firsts + lasts) // 2, lasts)
+    edges = knots[[*sorted(panels), -1]]
+    x, weights, values = rule(edges[:-1], edges[1:])
+    return Plan(Sheet(x, values), "weighted_centroid", weights=weights)

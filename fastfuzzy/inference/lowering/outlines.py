@@ -1,0 +1,220 @@
+"""Output sets as polylines: exact where they are straight, and sampled as finely as is needed where curved."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.batches import tabulate
+from fastfuzzy.inference.graph import Floats, Integers, Node, line
+from fastfuzzy.inference.lowering.hedges import hedged
+from fastfuzzy.inference.operators import Hedge
+from fastfuzzy.inference.polylines import Polyline
+from fastfuzzy.inference.shapes import Shape
+
+_MOST_VALUES = 30_000_000
+_MOST_PARTS = 8  # that a segment is split into before it is looked at again
+_NEGLIGIBLE = 1e-300
+
+
+class OutputSet(NamedTuple):
+    shape: Shape
+    hedges: tuple[Hedge, ...] = ()
+
+    @property
+    def is_straight(self) -> bool:
+        return isinstance(self.shape, Polyline) and all(hedge == "not" for hedge in self.hedges)
+
+    def membership(self, x: Node) -> Node:
+        return hedged(self.shape.membership(x), self.hedges)
+
+
+class Axis(NamedTuple):
+    """An output's range. Tables use units that make it about 1 long and near 0, and that convert exactly."""
+
+    low: float
+    high: float
+
+    @property
+    def origin(self) -> float:
+        return self.low if min(abs(self.low), abs(self.high)) > self.high - self.low else 0.0
+
+    @property
+    def unit(self) -> float:
+        return math.ldexp(1.0, math.frexp(self.high - self.low)[1] - 1)
+
+    def to_units(self, x: Floats) -> Floats:
+        return (x - self.origin) / self.unit
+
+    def from_units(self, x: Node) -> Node:
+        return line(x, slope=self.unit, offset=self.origin)
+
+
+class Fineness(NamedTuple):
+    """What a sampled curve must get right, as errors in x relative to the set's width. None is no demand.
+
+    `cut` bounds the error in where the curve meets a level. `corner` bounds the area that is lost at a corner
+    which falls between knots, relative to the height of that corner or to `floor`, whichever is greater.
+    """
+
+    cut: float | None = None
+    corner: float | None = None
+    floor: float = _NEGLIGIBLE
+
+
+class Sheet(NamedTuple):
+    """Sets at shared knots, in an axis's units. A repeated knot is a vertical edge."""
+
+    x: Floats
+    values: Floats  # (sets, knots)
+
+
+class Outline(NamedTuple):
+    """One set, from 0 to 0. `turns` are the positions of its valleys and tops, which alternate."""
+
+    x: Floats
+    y: Floats
+    turns: Integers
+
+    def mass(self) -> tuple[float, float]:
+        """Its area and its moment."""
+        widths, x, before, after = np.diff(self.x), self.x[:-1], self.y[:-1], self.y[1:]
+        areas = widths * (before + after) / 2
+        return float(areas.sum()), float((areas * x + widths**2 * (before + 2 * after) / 6).sum())
+
+    def spikes(self) -> list[tuple[float, float]]:
+        """Its tops as (x, membership), if it has no area."""
+        tops = self.turns[1::2]
+        has_area = (np.diff(self.x) * (self.y[:-1] + self.y[1:])).any()
+        return [] if has_area else list(zip(self.x[tops].tolist(), self.y[tops].tolist(), strict=True))
+
+    def mean_of_maxima(self) -> float:
+        on_top = self.y >= self.y.max() * (1 - 1e-12)
+        lengths = np.diff(self.x) * (on_top[:-1] & on_top[1:])
+        if lengths.sum() > 1e-5:
+            return float(lengths @ (self.x[:-1] + self.x[1:]) / (2 * lengths.sum()))
+        tops = self.turns[1::2]
+        return float(self.x[tops[on_top[tops]]].mean()) if len(tops) else math.nan
+
+
+@lru_cache(maxsize=128)
+def outline(member: OutputSet, axis: Axis) -> Outline:
+    x, (y,) = (
+        straight_sheet([member], axis) if member.is_straight else curved_sheet([member], axis, Fineness(1e-6))
+    )
+    x, y = np.concatenate([x[:1], x, x[-1:]]), np.concatenate([[0.0], y, [0.0]])
+    steps = np.diff(y)
+    # Rounding makes ripples on a curve's flat stretches, which are no hills.
+    moving = np.flatnonzero(np.abs(steps) > (0 if member.is_straight else 1e-14 * y[1:]))
+    rising = steps[moving] > 0
+    turns = np.concatenate(
+        [[0], moving[1:][rising[1:] != rising[:-1]], [len(y) - 1] * (len(moving) > 0)]
+    ).astype(int)
+    if not member.is_straight:
+        for hill in range(0, len(turns) - 1, 2):
+            start, stop = turns[hill : hill + 3 : 2]
+            turns[hill + 1] = start + y[start:stop].argmax()
+    return Outline(x, y, turns)
+
+
+def straight_sheet(members: Sequence[OutputSet], axis: Axis) -> Sheet:
+    corners = [np.array(member.shape.corners()) for member in members]  # type: ignore[attr-defined]
+    knots = _knots([table[:, 0] for table in corners], axis)
+    _check_size(len(members) * len(knots))
+    limits = np.empty((len(members), len(knots), 3))  # just before, on and just after each knot
+    for member, table, limit in zip(members, corners, limits, strict=True):
+        limit[:] = np.interp(knots, table[:, 0].repeat(2), table[:, 1::2].ravel())[:, None]
+        inside = table[(table[:, 0] >= axis.low) & (table[:, 0] <= axis.high)]
+        limit[knots.searchsorted(inside[:, 0])] = inside[:, 1:]
+        limit *= member.shape.height
+        if len(member.hedges) % 2:
+            np.subtract(1.0, limit, out=limit)
+    kept = _kept_limits((limits != limits[:, :, 1:2]).any(axis=0))
+    return Sheet(axis.to_units(knots.repeat(3)[kept]), limits.reshape(len(members), -1)[:, kept].clip(0, 1))
+
+
+def curved_sheet(members: Sequence[OutputSet], axis: Axis, fineness: Fineness) -> Sheet:
+    values_at = tabulate(lambda x: [member.membership(x) for member in members])
+    marks = _knots([member.shape.landmarks() for member in members], axis)
+    _check_size(5 * len(members) * len(marks))
+    # A jump shows as a step to the next number that is far larger than the step after it.
+    below, above = np.nextafter(marks, -np.inf), np.nextafter(marks, np.inf)
+    near = np.column_stack([np.nextafter(below, -np.inf), below, marks, above, np.nextafter(above, np.inf)])
+    around = values_at(near.ravel()).reshape(len(members), -1, 5)
+    steps = np.abs(np.diff(around))
+    jumps = steps[..., 1:3] > 8 * steps[..., ::3] + 1e-13
+    sides = np.where(jumps, around[..., 1::2], around[..., 2:3])
+    limits = np.stack([sides[..., 0], around[..., 2], sides[..., 1]], axis=-1).reshape(len(members), -1)
+    kept = _kept_limits(jumps.any(axis=0)[:, [0, 0, 1]])
+
+    edges = near[:, 1:4].ravel()[kept]
+    start = np.union1d(edges, np.linspace(axis.low, axis.high, 33))
+    inner = np.setdiff1d(_refine(values_at, start, fineness), edges, assume_unique=True)
+    order = np.argsort(np.concatenate([edges, inner]), kind="stable")
+    x = np.concatenate([marks.repeat(3)[kept], inner])[order]
+    values = np.concatenate([limits[:, kept], values_at(inner)], axis=1)[:, order]
+    return Sheet(axis.to_units(np.maximum.accumulate(x)), values)
+
+
+def _knots(landmarks: Sequence[Sequence[float] | Floats], axis: Axis) -> Floats:
+    ordered = np.sort(np.concatenate([axis, *landmarks]).clip(*axis))
+    return ordered[np.concatenate([[True], ordered[1:] > ordered[:-1]])]
+
+
+def _kept_limits(differs: np.ndarray) -> np.ndarray:
+    """Of each knot's three limits: its own value, and the others where they differ and lie in the range."""
+    differs[:, 1] = True
+    differs[0, 0] = differs[-1, 2] = False
+    return differs.ravel()
+
+
+def _check_size(n_values: int) -> None:
+    if n_values > _MOST_VALUES:
+        raise FuzzyError(
+            f"an output's sets are too intricate: they need over {_MOST_VALUES:,} tabulated values"
+        )
+
+
+def _refine(values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness) -> Floats:
+    """Split the segments between `x` until each is fine enough. Errors shrink as the square of a segment."""
+    values = values_at(x)
+    span, peaks = x[-1] - x[0], values.max(axis=1, keepdims=True).clip(_NEGLIGIBLE)
+    widths = (values[:, 1:] + values[:, :-1]) / peaks @ np.diff(x)[:, None] / 2
+    centers = x[values.argmax(axis=1), None]
+    shortest = max(1e-10 * span, 4 * np.spacing(np.abs(x).max()))
+    found, starts, lengths = [x], x[:-1], np.diff(x)
+    while len(starts):
+        _check_size(len(values) * (sum(map(len, found)) + 4 * len(starts)))
+        # The ends are probed from just inside, as a jump there is already a pair of knots.
+        fractions = np.array([1e-9, 1 / 3, 2 / 3, 1 - 1e-9])
+        y0, y1, y2, y3 = (
+            values_at((starts + fractions[:, None] * lengths).ravel())
+            .reshape(-1, 4, len(starts))
+            .swapaxes(0, 1)
+        )
+        top = np.maximum(np.maximum(y0, y1), np.maximum(y2, y3))
+        rise = top - np.minimum(np.minimum(y0, y1), np.minimum(y2, y3))
+        bend = np.maximum(np.abs(y1 - (2 * y0 + y3) / 3), np.abs(y2 - (y0 + 2 * y3) / 3))
+        bend *= (bend > 1e-14 * top + 1e-8 * rise) & (top > _NEGLIGIBLE)
+        # Far down a tail the set that is cut off there is wide, so an error in x counts for less.
+        relative_length = lengths / np.clip(widths + np.abs(starts - centers), shortest, span)
+        error = np.zeros_like(top)
+        if fineness.cut:
+            error = relative_length * bend / rise.clip(_NEGLIGIBLE) / fineness.cut
+        if fineness.corner:
+            lost = relative_length * rise / np.maximum(top, fineness.floor * peaks).clip(_NEGLIGIBLE) / 8
+            error = np.maximum(error, np.maximum(lost, bend / np.maximum(peaks, top)) / fineness.corner)
+        needed = np.minimum(np.sqrt(error.max(axis=0)), lengths / shortest)
+        parts = np.ceil(needed).clip(1, _MOST_PARTS).astype(int)
+        lengths = (lengths / parts).repeat(parts)
+        starts = (
+            starts.repeat(parts)
+            + (np.arange(len(lengths)) - (parts.cumsum() - parts).repeat(parts)) * lengths
+        )
+        found.append(starts)
+        is_coarse = (needed > _MOST_PARTS).repeat(parts)
+        starts, lengths = starts[is_coarse], lengths[is_coarse]
+    return np.unique(np.concatenate(found))

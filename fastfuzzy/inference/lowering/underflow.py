@@ -1,0 +1,91 @@
+"""Keeps the ratios of strengths that are too small for floating point, by working with their logarithms.
+
+That is slower, so it is a second pass, made only for rows whose strengths are all below `FAINT`.
+"""
+
+import math
+from collections.abc import Sequence
+
+from fastfuzzy.inference.curves import Curve
+from fastfuzzy.inference.graph import Node, apply, clip, constant, fold, in_order, line, select
+from fastfuzzy.inference.model import Model
+from fastfuzzy.inference.terms import bounds
+
+FAINT = 1e-280
+_LONG_PRODUCT = 12
+_LOG_2 = math.log(2)
+
+
+def may_underflow(model: Model) -> bool:
+    """Whether a rule can fire, in exact arithmetic, with a strength that rounds to 0."""
+    shapes = (
+        shape for variable in model.inputs for term in variable.terms.values() for shape in bounds(term)
+    )
+    has_tails = any(
+        isinstance(shape, Curve) and math.isinf(shape.support().high - shape.support().low)
+        for shape in shapes
+    )
+    return has_tails or (
+        len(model.inputs) > _LONG_PRODUCT and any(b.conjunction != "min" for b in model.blocks)
+    )
+
+
+def lift(strengths: Sequence[Node]) -> list[Node]:
+    """The strengths, all scaled up alike if that is needed to bring the greatest to `FAINT`."""
+    logs: dict[Node, Node] = {}
+    for node in in_order(strengths):
+        logs[node] = _logarithm(node, logs)
+    greatest = clip(fold("max", [logs[strength] for strength in strengths]), -1e308, math.inf)
+    is_faint = math.log(FAINT) - greatest
+    # The greatest is subtracted first, as it may be too large for the target to be added to it.
+    lifted = [apply("exp", logs[strength] - greatest + math.log(FAINT)) for strength in strengths]
+    return [select(is_faint, *pair) for pair in zip(lifted, strengths, strict=True)]
+
+
+def _logarithm(node: Node, logs_of: dict[Node, Node]) -> Node:
+    """The logarithm of a degree, from its operands' where that avoids forming a tiny number."""
+    plain, logs = apply("log", node), [logs_of[arg] for arg in node.args]
+    match node.op:
+        case "exp" if node.args[0].op == "line" and node.args[0].args[0].op == "log":  # a power
+            return line(logs_of[node.args[0].args[0].args[0]], *node.args[0].numbers)
+        case "exp":
+            return node.args[0]
+        case "logistic":
+            return -apply("log_sum", constant(0.0), -node.args[0])
+        case "min":
+            return Node("min", logs)
+        case "max" | "union":
+            return Node("max", logs)
+        case "product":
+            return Node("sum", logs)
+        case "sqrt":
+            return logs[0] * 0.5
+        case "line" if node.numbers[0] == node.numbers[2] == 0 < node.numbers[1]:
+            return logs[0] + math.log(node.numbers[1])
+        case "einstein_and":
+            return logs[0] + logs[1] - apply("log", 2.0 - Node("probor", node.args))
+        case "distance":
+            return Node("max", logs) + apply(
+                "log", 1.0 - apply("exp", -clip(apply("distance", *logs), 0, math.inf))
+            )
+        # The rest are exact for tiny operands only.
+        case "sum" | "probor" | "bounded_or" | "einstein_or" | "hamacher_or":
+            tiny = _log_sum(logs)
+        case "nilpotent_or":
+            tiny = Node("max", logs)
+        case "hamacher_and":
+            tiny = -_log_sum([-log for log in logs])
+        case "intensely":
+            tiny = line(logs[0], slope=2.0, offset=_LOG_2)
+        case "seldom":
+            tiny = line(logs[0], _LOG_2, 0.5)
+        case _:
+            return plain
+    return select(node - 1e-100, plain, tiny)
+
+
+def _log_sum(logs: list[Node]) -> Node:
+    total = logs[0]
+    for log in logs[1:]:
+        total = apply("log_sum", total, log)
+    return total

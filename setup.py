@@ -1,0 +1,48 @@
+"""Builds the Cython extensions. The rest of the packaging is in pyproject.toml."""
+
+import os
+import sysconfig
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# Modules of kernels are compiled once for each instruction set, and one copy is chosen on import.
+PER_INSTRUCTION_SET = ["engine"]
+ONCE = ["cpu", "machine", "opcodes"]
+
+PLATFORM = sysconfig.get_platform()
+USES_MSVC = PLATFORM.startswith("win")
+AVX2 = ["-mavx2", "-mfma", "-mbmi2"]
+AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw", "-mprefer-vector-width=512"]
+INSTRUCTION_SETS = {"baseline": []}
+if PLATFORM.endswith("x86_64"):
+    INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": AVX512}
+
+# These let comparisons and square roots vectorise, and change no result.
+FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv"]
+DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
+
+
+def extension(source: str, name: str, flags: list[str]) -> Extension:
+    module = Extension(f"fastfuzzy._native.{name}", [f"src/{source}.pyx"], extra_compile_args=FLAGS + flags)
+    return cythonize(module, build_dir=f"build/{name}", include_path=["src"], compiler_directives=DIRECTIVES)[
+        0
+    ]
+
+
+class ParallelBuild(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+
+setup(
+    ext_modules=[extension(source, source, []) for source in ONCE]
+    + [
+        extension(source, f"{source}_{name}", flags)
+        for source in PER_INSTRUCTION_SET
+        for name, flags in INSTRUCTION_SETS.items()
+    ],
+    cmdclass={"build_ext": ParallelBuild},
+)

@@ -1,0 +1,170 @@
+# Defuzzifies row by row through the general integrator.
+#
+# args     each entry's height; for READ_INTERVAL the lower sets' and then the upper sets'. For
+#          READ_LOCATED_BISECTOR the area of each segment follows.
+# indices  the Sheet, then each Entry.
+# numbers  the knots and then their quadrature weights, both padded to a multiple of STRIDE; the low and high
+#          end of the range and the slack for maxima; then the sets' values.
+
+cdef struct Sheet:
+    int reading
+    int tracing
+    int aggregation
+    int n_knots
+    int n_entries
+    int is_straight
+    int is_curved
+    int is_sampled
+
+
+cdef inline void _gather(
+    const Instruction* step, const tile* registers, int row, int first, int count, Tracer* tracer
+) noexcept nogil:
+    """List the entries that fire for one row."""
+    cdef const Entry* entries = <const Entry*> (<const Sheet*> step.indices + 1)
+    cdef const Entry* entry
+    cdef double height
+    cdef int k, n_fired = 0
+    for k in range(first, first + count):
+        height, entry = registers[step.args[k]].at[row], &entries[k]
+        tracer.fired[n_fired] = Fired(
+            height, step.numbers + entry.values, entry.implication, entry.start, entry.stop
+        )
+        n_fired += height > 0.0
+    tracer.n_fired = n_fired
+
+
+cdef inline Outline _outline(const Sheet* sheet, Tracer* tracer, double* y, double* spare) noexcept nogil:
+    """The output set of the fired entries. A traced one is appended to what the tracer holds."""
+    cdef int start = tracer.n_points
+    if start:
+        # A marker that no point merges with keeps the two sets of a type-2 output apart.
+        _add_point(tracer, NAN, NAN)
+        start += 1
+    if sheet.tracing == TRACE_ALL:
+        trace_all(tracer)
+    else:
+        at_knots(tracer, y, spare)
+        if sheet.tracing == TRACE_NONE:
+            return Outline(tracer.knots, y, sheet.n_knots)
+        trace_cut(tracer, y, spare)
+    return Outline(tracer.x + start, tracer.y + start, max(tracer.n_points - start, 0))
+
+
+cdef inline double _located_bisector(
+    const Instruction* step, const tile* registers, int row, Tracer* tracer
+) noexcept nogil:
+    """Trace only the segment in which the area reaches half. NaN if it does so on a knot, or there is none."""
+    cdef const tile* found = &registers[step.out]
+    cdef Outline set
+    if found[1].at[row] < 0.0:
+        return NAN
+    trace_segment(tracer, <int> found[1].at[row])
+    set = Outline(tracer.x, tracer.y, tracer.n_points)
+    return place_of_area(&set, found[2].at[row], 0.0) if set.n else NAN
+
+
+cdef inline void _locate_halves(const Instruction* step, tile* registers, int n_entries) noexcept nogil:
+    """Into the two spare results: the segment where the area reaches half, and what is left to reach there."""
+    cdef tile half, passed, segment, remainder
+    cdef tile* area
+    cdef double left
+    cdef bint is_inside
+    cdef int i, k
+    fill(&half, 0.0)
+    for k in range(n_entries, step.n_args):
+        area = &registers[step.args[k]]
+        for i in range(lanes(area)):
+            half.at[i] += 0.5 * area.at[i]
+    fill(&passed, 0.0)
+    fill(&segment, -1.0)
+    fill(&remainder, 0.0)
+    for k in range(step.n_args - n_entries):
+        area = &registers[step.args[n_entries + k]]
+        for i in range(lanes(area)):
+            left = half.at[i] - passed.at[i]
+            is_inside = lesser(left, area.at[i] - left) > 1e-13 * half.at[i]
+            segment.at[i] = k if is_inside else segment.at[i]
+            remainder.at[i] = left if is_inside else remainder.at[i]
+            passed.at[i] += area.at[i]
+    registers[step.out + 1] = segment
+    registers[step.out + 2] = remainder
+
+
+cdef inline double _read(const Sheet* sheet, const Outline* set, const double* weights, const double* limits) noexcept nogil:
+    if sheet.reading == READ_WEIGHTED_CENTROID:
+        return weighted_centroid(set, weights)
+    if sheet.reading == READ_CENTROID:
+        return centroid(set)
+    if sheet.reading == READ_BISECTOR or sheet.reading == READ_LOCATED_BISECTOR:
+        return bisector(set, 4e-15 if sheet.tracing == TRACE_ALL and sheet.is_straight else 1e-11)
+    if sheet.reading == READ_HALF_SUM:
+        return half_sum(set)
+    if sheet.reading == READ_MEETING_POINT:
+        return meeting_point(set, limits[0], limits[1])
+    return maxima(set, sheet.reading, limits[2], sheet.is_sampled, sheet.is_curved)
+
+
+cdef inline void _read_interval(
+    const Sheet* sheet, const Outline* lower, const Outline* upper, double* left, double* right
+) noexcept nogil:
+    cdef Mass outer = mass_between(upper, 0, upper.n - 1), inner = mass_between(lower, 0, lower.n - 1)
+    cdef double start = (outer.moment + inner.moment) / (outer.area + inner.area)
+    cdef double tolerance = 1e-7 if sheet.tracing == TRACE_ALL else 3e-4
+    cdef int first = 0, last = upper.n - 1
+    if not outer.area > 0.0:
+        left[0] = right[0] = NAN
+    elif inner.area > 0.0:
+        left[0] = centroid_bound(lower, upper, True, start, tolerance)
+        right[0] = centroid_bound(lower, upper, False, start, tolerance)
+    else:
+        # With nothing that must be included, the bounds are the ends of the upper set.
+        while upper.y[first] + upper.y[first + 1] == 0.0 or upper.x[first] == upper.x[first + 1]:
+            first += 1
+        while upper.y[last] + upper.y[last - 1] == 0.0 or upper.x[last] == upper.x[last - 1]:
+            last -= 1
+        left[0], right[0] = upper.x[first], upper.x[last]
+
+
+cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer* scratch) noexcept nogil:
+    cdef const Sheet* sheet = <const Sheet*> step.indices
+    cdef Py_ssize_t padded = (sheet.n_knots + STRIDE - 1) // STRIDE * STRIDE
+    cdef Py_ssize_t n_entries = sheet.n_entries
+    cdef double* y = reserve(scratch, 3 * padded + (n_entries + 1) * ((sizeof(Fired) + sizeof(Line)) // 8 + 3))
+    cdef double* spare = y + 2 * padded
+    cdef tile* out = &registers[step.out]
+    cdef Tracer tracer
+    cdef Outline set, lower
+    cdef int row
+    if y == NULL:
+        return -1
+    memset(&tracer, 0, sizeof(Tracer))
+    tracer.knots, tracer.n_knots = step.numbers, sheet.n_knots
+    tracer.aggregation, tracer.is_straight = sheet.aggregation, sheet.is_straight
+    tracer.seeks_maxima = READ_SOM <= sheet.reading <= READ_LOM
+    tracer.cuts = spare + padded
+    tracer.fired = <Fired*> (tracer.cuts + 2 * n_entries + 1)
+    tracer.lines = <Line*> (tracer.fired + n_entries + 1)
+    if sheet.reading == READ_LOCATED_BISECTOR:
+        _locate_halves(step, registers, n_entries)
+    for row in range(n_rows):
+        tracer.n_points = 0
+        if sheet.reading == READ_INTERVAL:
+            _gather(step, registers, row, 0, n_entries >> 1, &tracer)
+            lower = _outline(sheet, &tracer, y + padded, spare)
+            _gather(step, registers, row, n_entries >> 1, n_entries >> 1, &tracer)
+            set = _outline(sheet, &tracer, y, spare)
+            if sheet.tracing != TRACE_NONE:
+                lower.x, lower.y = tracer.x, tracer.y  # they move when the tracer grows
+            _read_interval(sheet, &lower, &set, &out[0].at[row], &out[1].at[row])
+            continue
+        _gather(step, registers, row, 0, n_entries, &tracer)
+        out.at[row] = NAN
+        if tracer.n_fired and sheet.reading == READ_LOCATED_BISECTOR:
+            out.at[row] = _located_bisector(step, registers, row, &tracer)
+            tracer.n_points = 0
+        if tracer.n_fired and out.at[row] != out.at[row]:
+            set = _outline(sheet, &tracer, y, spare)
+            out.at[row] = _read(sheet, &set, step.numbers + padded, step.numbers + 2 * padded)
+    free(tracer.x)
+    return -1 if tracer.is_out_of_memory else 0

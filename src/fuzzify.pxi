@@ -1,0 +1,53 @@
+# Memberships that are not composed from arithmetic.
+
+cdef inline void trapezoid(const tile* x, const double* edges, tile* out) noexcept nogil:
+    """edges: the left foot and its steepness, then the right's. A vertical edge is infinitely steep."""
+    cdef double left = edges[0], rise = edges[1], right = edges[2], fall = edges[3]
+    cdef int i
+    for i in range(lanes(x)):
+        # On a vertical edge the product is NaN, which `lesser` drops.
+        out.at[i] = greater(lesser((right - x.at[i]) * fall, lesser((x.at[i] - left) * rise, 1.0)), 0.0)
+
+
+cdef inline double _on_piece(const double* piece, double x) noexcept nogil:
+    return clipped(piece[2] + (clipped(x, -1e305, 1e305) - piece[1]) * piece[3], 0.0, 1.0)
+
+
+cdef inline void polyline(const tile* x, const double* pieces, int n_pieces, tile* out) noexcept nogil:
+    """pieces: for each, where it starts, an origin, its value there, and its slope."""
+    cdef double piece[4]
+    cdef double value
+    cdef int i, k, remaining, half
+    if n_pieces <= 16 and tile is Wide:
+        fill(out, 0.0)
+        for k in range(n_pieces):
+            memcpy(piece, &pieces[4 * k], sizeof(piece))
+            for i in range(lanes(x)):
+                value = _on_piece(piece, x.at[i])
+                out.at[i] = value if x.at[i] >= piece[0] else out.at[i]
+        return
+    for i in range(lanes(x)):
+        k = 0
+        remaining = n_pieces
+        while remaining > 1:
+            half = remaining >> 1
+            k += half if x.at[i] >= pieces[4 * (k + half)] else 0
+            remaining -= half
+        out.at[i] = _on_piece(&pieces[4 * k], x.at[i])
+
+
+cdef inline void squares(const Instruction* step, tile* registers) noexcept nogil:
+    """The logarithm of a product of Gaussians. numbers: a constant, then each operand's centre and scale."""
+    cdef tile total
+    cdef tile* x
+    cdef double center, scale, z
+    cdef int i, k
+    fill(&total, step.numbers[0])
+    for k in range(step.n_args):
+        x = &registers[step.args[k]]
+        center = step.numbers[2 * k + 1]
+        scale = step.numbers[2 * k + 2]
+        for i in range(lanes(x)):
+            z = (x.at[i] - center) * scale
+            total.at[i] -= z * z
+    registers[step.out] = total

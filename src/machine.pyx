@@ -1,0 +1,156 @@
+"""The engine's face toward Python: programs, batches of rows, and the call on one row."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_RECORDS, PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.pycapsule cimport PyCapsule_GetPointer
+
+from opcodes cimport OP_HOLD
+from program cimport Code, Column, Engine, Instruction
+
+cdef enum:
+    STACK_VALUES = 64
+
+cdef const Engine* engine = NULL
+
+
+def select(entry_points):
+    """Run all programs on this build of the engine from now on."""
+    global engine
+    engine = <const Engine*> PyCapsule_GetPointer(entry_points, b"fastfuzzy.Engine")
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Program:
+    """Instructions and their tables, as `fastfuzzy.inference.assembly` lays them out.
+
+    Each row of `steps` has an op, its result register, its number of operands, and where its operands, its
+    indices and its numbers begin.
+    """
+
+    cdef Code code
+    cdef object tables
+    cdef readonly Py_ssize_t chunk_rows
+    cdef readonly int n_held  # values that pass from each row to the next
+
+    def __cinit__(
+        self,
+        const long long[:, ::1] steps not None,
+        const int[::1] integers not None,
+        const double[::1] numbers not None,
+        int n_registers,
+        int n_columns,
+        int n_results,
+        Py_ssize_t chunk_rows,
+    ):
+        cdef Py_ssize_t k
+        cdef Instruction* instructions = <Instruction*> PyMem_Calloc(len(steps) + 1, sizeof(Instruction))
+        if instructions == NULL:
+            raise MemoryError
+        for k in range(len(steps)):
+            instructions[k] = Instruction(
+                <int> steps[k, 0], <int> steps[k, 1], <int> steps[k, 2],
+                &integers[steps[k, 3]], &integers[steps[k, 4]], &numbers[steps[k, 5]],
+            )
+            if steps[k, 0] == OP_HOLD:
+                self.n_held = max(self.n_held, instructions[k].indices[0] + 1)
+        self.code = Code(instructions, <int> len(steps), n_registers, n_columns, n_results)
+        self.tables = integers, numbers
+        self.chunk_rows = chunk_rows
+
+    def __dealloc__(self):
+        PyMem_Free(<void*> self.code.instructions)
+
+    def run(self, list parts not None, out, double[::1] held=None):
+        """Fill `out` from the columns of `parts`. All are aligned, two-dimensional, and float32 or float64."""
+        cdef Py_ssize_t k, n_parts = len(parts), n_columns = 0, n_rows
+        cdef Py_buffer* views = <Py_buffer*> PyMem_Calloc(n_parts + 1, sizeof(Py_buffer))
+        cdef Column* columns = <Column*> PyMem_Calloc(self.code.n_columns + self.code.n_results + 1, sizeof(Column))
+        cdef Column* results = columns + self.code.n_columns
+        cdef double* state = NULL if held is None else &held[0]
+        cdef int status
+        try:
+            if views == NULL or columns == NULL:
+                raise MemoryError
+            n_rows = len(out)
+            PyObject_GetBuffer(out, &views[n_parts], PyBUF_RECORDS)
+            n_results = _describe(&views[n_parts], n_rows, results, self.code.n_results)
+            for k in range(n_parts):
+                PyObject_GetBuffer(parts[k], &views[k], PyBUF_RECORDS_RO)
+                n_columns += _describe(&views[k], n_rows, columns + n_columns, self.code.n_columns - n_columns)
+            if n_columns != self.code.n_columns or n_results != self.code.n_results:
+                raise ValueError("too few columns for this program")
+            if held is not None and len(held) < self.n_held:
+                raise ValueError("too few held values for this program")
+            with nogil:
+                status = engine.run_rows(&self.code, columns, results, n_rows, state)
+            if status:
+                raise MemoryError
+        finally:
+            for k in range(n_parts + 1 if views else 0):
+                PyBuffer_Release(&views[k])
+            PyMem_Free(views)
+            PyMem_Free(columns)
+
+
+cdef Py_ssize_t _describe(const Py_buffer* view, Py_ssize_t n_rows, Column* columns, Py_ssize_t room) except -1:
+    cdef Py_ssize_t k
+    if view.ndim != 2 or view.shape[0] != n_rows or view.shape[1] > room or view.itemsize not in (4, 8):
+        raise ValueError("an array does not fit this program")
+    for k in range(view.shape[1]):
+        columns[k] = Column(<char*> view.buf + k * view.strides[1], view.strides[0], view.itemsize == 4)
+    return view.shape[1]
+
+
+@cython.auto_pickle(False)
+cdef class RowCaller:
+    """Lets a call on one row reach the engine with no array made and no Python frame.
+
+    The subclass gives `_program()`, and `_row(values, named)` for anything but plain numbers.
+    """
+
+    cdef Program program
+    cdef tuple names
+
+    def __call__(self, *values, **named):
+        cdef double nearby[STACK_VALUES]
+        cdef double* row = nearby
+        cdef double* results
+        cdef const Code* code
+        cdef int k
+        if self.program is None:
+            self.names = tuple([variable.name for variable in self.inputs])
+            self.program = self._program()
+        code = &self.program.code
+        if code.n_columns + code.n_results > STACK_VALUES:
+            row = <double*> PyMem_Calloc(code.n_columns + code.n_results, sizeof(double))
+            if row == NULL:
+                raise MemoryError
+        try:
+            if not _read_plain(values, named, self.names, row, code.n_columns):
+                checked = self._row(values, named)
+                for k in range(code.n_columns):
+                    row[k] = checked[k]
+            results = row + code.n_columns
+            if engine.run_row(code, row, results):
+                raise MemoryError
+            if code.n_results == 1:
+                return results[0]
+            return tuple([results[k] for k in range(code.n_results)])
+        finally:
+            if row != nearby:
+                PyMem_Free(row)
+
+
+cdef inline bint _read_plain(tuple values, dict named, tuple names, double* row, Py_ssize_t n) except -1:
+    """Read a row that is given as floats and ints, by position or by name."""
+    cdef Py_ssize_t k
+    if len(values) + len(named) != n or len(names) != n:
+        return False
+    for k in range(n):
+        value = values[k] if k < len(values) else named.get(names[k])
+        if not (isinstance(value, float) or type(value) is int and -1e18 < value < 1e18):
+            return False
+        row[k] = value
+    return True

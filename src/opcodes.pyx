@@ -1,0 +1,3 @@
+"""The enumerations of opcodes.pxd, for lowering."""
+
+include "opcodes.pxd"

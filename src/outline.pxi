@@ -1,0 +1,238 @@
+# One row's output set as a polyline, and the answers that are read from it. A repeated x is a vertical edge.
+
+cdef struct Outline:
+    const double* x
+    const double* y
+    int n
+
+cdef struct Mass:
+    double area
+    double moment
+
+cdef enum:
+    # Floating-point sums vectorise only if they are written as this many separate ones.
+    STRIDE = 16
+
+
+cdef inline double _total(const double* sums) noexcept nogil:
+    cdef double halves[8]
+    cdef int i
+    for i in range(8):
+        halves[i] = sums[i] + sums[i + 8]
+    return ((halves[0] + halves[4]) + (halves[1] + halves[5])) + ((halves[2] + halves[6]) + (halves[3] + halves[7]))
+
+
+cdef inline Mass _trapezium(double x0, double y0, double x1, double y1) noexcept nogil:
+    cdef double width = x1 - x0, area = 0.5 * width * (y0 + y1)
+    return Mass(area, area * x0 + width * width * (y0 + 2.0 * y1) * (1.0 / 6.0))
+
+
+cdef inline Mass mass_between(const Outline* set, int start, int stop) noexcept nogil:
+    """Of the polyline from point `start` to point `stop`."""
+    cdef const double* x = set.x + start
+    cdef const double* y = set.y + start
+    cdef double areas[STRIDE]
+    cdef double moments[STRIDE]
+    cdef Mass total = Mass(0.0, 0.0), piece
+    cdef int i, _, n = stop - start
+    if n >= 2 * STRIDE:
+        for i in range(STRIDE):
+            areas[i] = moments[i] = 0.0
+        for _ in range(n // STRIDE):
+            for i in range(STRIDE):
+                piece = _trapezium(x[i], y[i], x[i + 1], y[i + 1])
+                areas[i] += piece.area
+                moments[i] += piece.moment
+            x += STRIDE
+            y += STRIDE
+        total = Mass(_total(areas), _total(moments))
+        n %= STRIDE
+    for i in range(n):
+        piece = _trapezium(x[i], y[i], x[i + 1], y[i + 1])
+        total.area += piece.area
+        total.moment += piece.moment
+    return total
+
+
+cdef double weighted_centroid(const Outline* set, const double* weights) noexcept nogil:
+    """The set is padded to a multiple of STRIDE."""
+    cdef double areas[STRIDE]
+    cdef double moments[STRIDE]
+    cdef double area
+    cdef int i, block
+    for i in range(STRIDE):
+        areas[i] = moments[i] = 0.0
+    for block in range((set.n + STRIDE - 1) // STRIDE):
+        for i in range(STRIDE):
+            area = weights[block * STRIDE + i] * set.y[block * STRIDE + i]
+            areas[i] += area
+            moments[i] += area * set.x[block * STRIDE + i]
+    return _total(moments) / _total(areas)
+
+
+cdef inline bint _is_spike(const Outline* set, int i) noexcept nogil:
+    return set.y[i] > 0.0 and (i == 0 or set.x[i - 1] < set.x[i] or set.y[i - 1] == 0.0)
+
+
+cdef double centroid(const Outline* set) noexcept nogil:
+    cdef Mass mass = mass_between(set, 0, set.n - 1)
+    cdef int i
+    if mass.area == 0.0:
+        for i in range(set.n):
+            if _is_spike(set, i):
+                mass = Mass(mass.area + set.y[i], mass.moment + set.y[i] * set.x[i])
+    return mass.moment / mass.area
+
+
+cdef inline double place_in_trapezium(double x0, double y0, double x1, double y1, double area) noexcept nogil:
+    """Where the area from `x0` reaches `area`."""
+    cdef double scale = 1.0 / (y0 + y1), share = 2.0 * area * scale / (x1 - x0)
+    cdef double start = 2.0 * y0 * scale, slope = 2.0 * (y1 - y0) * scale
+    cdef double fraction = 2.0 * share / (start + math.sqrt(greater(start * start + 2.0 * slope * share, 0.0)))
+    return x0 + clipped(fraction, 0.0, 1.0) * (x1 - x0)
+
+
+cdef inline double place_of_area(const Outline* set, double target, double slack) noexcept nogil:
+    """Where the area from the left reaches `target`. If it rests within `slack` of it, the middle of the rest."""
+    cdef double area
+    cdef int i = 0, last
+    while i + 4 * STRIDE < set.n:
+        area = mass_between(set, i, i + 4 * STRIDE).area
+        if area >= target - slack:
+            break
+        target -= area
+        i += 4 * STRIDE
+    while i + 1 < set.n and target > slack:
+        area = _trapezium(set.x[i], set.y[i], set.x[i + 1], set.y[i + 1]).area
+        if area > target + slack:
+            return place_in_trapezium(set.x[i], set.y[i], set.x[i + 1], set.y[i + 1], target)
+        target -= area
+        i += 1
+    last = i
+    while last + 1 < set.n:
+        target -= _trapezium(set.x[last], set.y[last], set.x[last + 1], set.y[last + 1]).area
+        if target < -slack:
+            break
+        last += 1
+    return 0.5 * (set.x[i] + set.x[last])
+
+
+cdef double bisector(const Outline* set, double precision) noexcept nogil:
+    cdef double area = mass_between(set, 0, set.n - 1).area
+    return place_of_area(set, 0.5 * area, precision * area) if area > 0.0 else _median_spike(set)
+
+
+cdef double _median_spike(const Outline* set) noexcept nogil:
+    cdef double total = 0.0, passed = 0.0, first = NAN
+    cdef int i
+    for i in range(set.n):
+        total += set.y[i] if _is_spike(set, i) else 0.0
+    for i in range(set.n):
+        if _is_spike(set, i):
+            passed += set.y[i]
+            if first != first and passed >= 0.5 * total * TIE:
+                first = set.x[i]
+            if passed * TIE > 0.5 * total:
+                return 0.5 * (first + set.x[i])
+    return NAN
+
+
+cdef double half_sum(const Outline* samples) noexcept nogil:
+    """The first sample at which the running sum reaches half of the whole."""
+    cdef double total = 0.0, passed = 0.0
+    cdef int i
+    for i in range(samples.n):
+        total += samples.y[i]
+    for i in range(samples.n if total > 0.0 else 0):
+        passed += samples.y[i]
+        if passed >= 0.5 * total:
+            return samples.x[i]
+    return NAN
+
+
+cdef double meeting_point(const Outline* samples, double low, double high) noexcept nogil:
+    """Sum inward from both ends, always on the lighter side, and weigh the two places where they meet."""
+    cdef double left_sum = 0.0, right_sum = 0.0
+    cdef int left = 0, right = samples.n - 1
+    while left <= right:
+        if left_sum <= right_sum:
+            low = samples.x[left]
+            left_sum += samples.y[left]
+            left += 1
+        else:
+            high = samples.x[right]
+            right_sum += samples.y[right]
+            right -= 1
+    return (left_sum * high + right_sum * low) / (left_sum + right_sum)
+
+
+cdef double maxima(const Outline* set, int reading, double slack, bint is_sampled, bint is_curved) noexcept nogil:
+    cdef Maxima found
+    cdef double highest = 0.0, place
+    cdef int i, start = 0
+    for i in range(set.n):
+        highest = greater(set.y[i], highest)
+    begin_maxima(&found, slack)
+    for i in range(set.n):
+        if not set.y[i] > highest * TIE:
+            start = i + 1
+        elif is_sampled:
+            add_stretch(&found, set.x[i], set.x[i])
+        elif i + 1 == set.n or not set.y[i + 1] > highest * TIE:
+            if is_curved and start == i and 2 <= i < set.n - 2:
+                place = _smooth_top(set.x + i - 2, set.y + i - 2)
+                add_stretch(&found, place, place)
+            else:
+                add_stretch(&found, set.x[start], set.x[i])
+    return read_maxima(&found, reading)
+
+
+cdef inline double _bend(const double* x, const double* y) noexcept nogil:
+    return ((y[2] - y[1]) / (x[2] - x[1]) - (y[1] - y[0]) / (x[1] - x[0])) / (x[2] - x[0])
+
+
+cdef double _smooth_top(const double* x, const double* y) noexcept nogil:
+    """The top near the third of five samples: a parabola's, unless the outer ones show that it is a corner."""
+    cdef double bend = _bend(x + 1, y + 1)
+    if 0.5 < _bend(x, y) / bend < 2.0 and 0.5 < _bend(x + 2, y + 2) / bend < 2.0:
+        return 0.5 * (x[1] + x[2]) - 0.5 * (y[2] - y[1]) / (x[2] - x[1]) / bend
+    return x[2]
+
+
+cdef inline Mass _mass_beside(const Outline* set, double place, bint leftward) noexcept nogil:
+    cdef int i = 0, remaining = set.n - 1, half
+    cdef Mass whole, part
+    cdef double y
+    if remaining < 1:
+        return Mass(0.0, 0.0)
+    while remaining > 1:
+        half = remaining >> 1
+        i += half if place >= set.x[i + half] else 0
+        remaining -= half
+    place = clipped(place, set.x[i], set.x[i + 1])
+    y = set.y[i] + (set.y[i + 1] - set.y[i]) * clipped((place - set.x[i]) / (set.x[i + 1] - set.x[i]), 0.0, 1.0)
+    if leftward:
+        whole, part = mass_between(set, 0, i), _trapezium(set.x[i], set.y[i], place, y)
+    else:
+        whole, part = mass_between(set, i + 1, set.n - 1), _trapezium(place, y, set.x[i + 1], set.y[i + 1])
+    return Mass(whole.area + part.area, whole.moment + part.moment)
+
+
+cdef double centroid_bound(
+    const Outline* lower, const Outline* upper, bint leftward, double place, double tolerance
+) noexcept nogil:
+    """The least or greatest centroid of any set between two, by Karnik and Mendel's iteration from `place`.
+
+    It is Newton's method, so the error that is left is about the square of the last step.
+    """
+    cdef Mass near, far
+    cdef double previous
+    cdef int _
+    for _ in range(2000):
+        near, far = _mass_beside(upper, place, leftward), _mass_beside(lower, place, not leftward)
+        if not near.area + far.area > 0.0:
+            break
+        previous, place = place, (near.moment + far.moment) / (near.area + far.area)
+        if fabs(place - previous) <= tolerance * lesser(far.area / (near.area + far.area) * 4.0 + 1e-6, 1.0):
+            break
+    return place
