@@ -1,6 +1,7 @@
 """Builds the Cython extensions. The rest of the packaging is in pyproject.toml."""
 
 import os
+import subprocess
 import sysconfig
 
 from Cython.Build import cythonize
@@ -21,6 +22,8 @@ if PLATFORM.endswith("x86_64"):
 
 # These let comparisons and square roots vectorise, and change no result.
 FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv"]
+# These passes of GCC reshape the loops over a tile, which then no longer vectorise or stay in registers.
+GCC_FLAGS = ["-fno-loop-unroll-and-jam", "-fno-thread-jumps", "-fno-tree-loop-distribute-patterns"]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
 
 
@@ -31,7 +34,17 @@ def extension(source: str, name: str, flags: list[str]) -> Extension:
     ]
 
 
-class ParallelBuild(build_ext):
+class TunedBuild(build_ext):
+    def build_extensions(self) -> None:
+        flags = [flag for flag in GCC_FLAGS if not USES_MSVC and self.accepts(flag)]
+        for module in self.extensions:
+            module.extra_compile_args += flags
+        super().build_extensions()
+
+    def accepts(self, flag: str) -> bool:
+        command = [*self.compiler.compiler_so, "-Werror", flag, "-E", "-x", "c", os.devnull]
+        return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
     def finalize_options(self) -> None:
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
@@ -44,5 +57,5 @@ setup(
         for source in PER_INSTRUCTION_SET
         for name, flags in INSTRUCTION_SETS.items()
     ],
-    cmdclass={"build_ext": ParallelBuild},
+    cmdclass={"build_ext": TunedBuild},
 )
