@@ -63,7 +63,7 @@ __all__ = [
     "ZShape",
 ]
 
-_SUBPACKAGES = ("formats", "plot")
+_SUBPACKAGES = ("formats", "learn", "plot")
 
 if not TYPE_CHECKING:
 

@@ -1,0 +1,47 @@
+"""How a `System` stands for a classifier, so that a saved one is enough to recover labels and probabilities.
+
+It has one output for each class, named ``target=label``. Its own name tells how to read the outputs of a
+target: those of ``class_degrees`` are divided by their sum, and those of ``class_logits`` go through softmax.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.system import System
+
+DEGREES = "class_degrees"
+LOGITS = "class_logits"
+
+
+def class_output_names(target: str, labels: Iterable[object]) -> list[str]:
+    return [f"{target.replace('=', '_')}={label}" for label in labels]
+
+
+def class_labels(system: System) -> dict[str, list[str]]:
+    """Each target's labels, as text and in the order of the outputs. Empty unless `system` classifies."""
+    labels: dict[str, list[str]] = {}
+    if system.name in (DEGREES, LOGITS):
+        for output in system.outputs:
+            target, _, label = output.name.partition("=")
+            labels.setdefault(target, []).append(label)
+    return labels
+
+
+def class_probabilities(system: System, X: Any, threads: int | None = None) -> dict[str, Floats]:
+    """For each target, an (n, classes) array whose rows sum to 1. `X` is as in `System.evaluate`."""
+    if not (labels := class_labels(system)):
+        raise FuzzyError(f"a classifier is named {DEGREES!r} or {LOGITS!r}, but this is {system!r}")
+    scores = system.evaluate(X, threads)
+    if len(system.outputs) == 1:
+        scores = scores[..., None]
+    parts = np.split(scores, np.cumsum([len(one) for one in labels.values()])[:-1], axis=-1)
+    if system.name == LOGITS:
+        return {target: softmax(part, axis=-1) for target, part in zip(labels, parts, strict=True)}
+    # The floor makes the classes equally likely where every degree is 0.
+    degrees = [np.maximum(part, 1e-300) for part in parts]
+    return {target: part / part.sum(-1, keepdims=True) for target, part in zip(labels, degrees, strict=True)}
