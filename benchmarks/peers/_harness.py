@@ -1,0 +1,101 @@
+"""What every comparison needs: a fair clock, a check of the answers and a line of the table."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+_LINE = "  {:<44}{:>11}  {:<20}{:>11}{:>11}  {}"
+HEADER = _LINE.format("", "ours", "beside", "theirs", "figure", "target")
+
+
+class Unavailable(Exception):
+    """A case lacks its peer or its data."""
+
+
+class Disagreement(Exception):
+    """The two sides did not compute the same thing, so their times say nothing."""
+
+
+class Figure(NamedTuple):
+    """One line of the table. `ours` and `theirs` are seconds, where the figure comes from times."""
+
+    work: str
+    value: float
+    unit: str = "x"
+    least: float | None = None
+    most: float | None = None
+    ours: float | None = None
+    peer: str = ""
+    theirs: float | None = None
+
+    def __str__(self):
+        target = ""
+        if self.least is not None:
+            target = f">= {self.least:g}{self.unit} " + ("met" if self.value >= self.least else "SHORT")
+        if self.most is not None:
+            target = f"<= {self.most:g}{self.unit} " + ("met" if self.value <= self.most else "SHORT")
+        value = _digits(self.value) + self.unit
+        times = _duration(self.ours), self.peer, _duration(self.theirs)
+        return _LINE.format(self.work, *times, value, target).rstrip()
+
+
+def speedup(work, ours, peer, theirs, least=None):
+    """How many times faster we are than `peer`."""
+    return Figure(work, theirs / ours, least=least, ours=ours, peer=peer, theirs=theirs)
+
+
+def best_times(*calls, seconds=0.6, rounds=3, clock=time.process_time):
+    """The least time that each call takes. They take turns, so that a slow spell meets all alike."""
+    best = [np.inf] * len(calls)
+    deadline = time.perf_counter() + seconds
+    while rounds > 0 or time.perf_counter() < deadline:
+        rounds -= 1
+        for index, call in enumerate(calls):
+            start = clock()
+            call()
+            best[index] = min(best[index], clock() - start)
+    return best
+
+
+def check_agreement(peer, ours, theirs, tolerance, share=1.0):
+    """Require `share` of the values to be within `tolerance` of the peer's, or to be NaN on both sides."""
+    theirs = np.reshape(theirs, np.shape(ours))
+    agrees = (np.abs(ours - theirs) <= tolerance) | (np.isnan(ours) & np.isnan(theirs))
+    if agrees.mean() < share:
+        first = np.argmin(agrees.ravel())
+        raise Disagreement(
+            f"{1 - agrees.mean():.1%} of the values are not within {np.max(tolerance):g} of {peer}'s, "
+            f"such as {np.ravel(ours)[first]} beside {theirs.ravel()[first]}"
+        )
+
+
+def corpus():
+    """The folder of other people's models and tables."""
+    if not (folder := os.environ.get("FASTFUZZY_CORPUS")):
+        raise Unavailable("set FASTFUZZY_CORPUS to the folder of conformance files")
+    return Path(folder)
+
+
+def in_new_process(code):
+    """The number that `code` prints in a new interpreter."""
+    return float(subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]))
+
+
+def _digits(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _duration(seconds):
+    if seconds is None:
+        return ""
+    scale, unit = next(
+        pair
+        for pair in ((1e9, "ns"), (1e6, "us"), (1e3, "ms"), (1, "s"))
+        if pair[0] * seconds < 1e4 or pair[0] == 1
+    )
+    return f"{_digits(seconds * scale)} {unit}"
