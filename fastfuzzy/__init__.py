@@ -63,7 +63,7 @@ __all__ = [
     "ZShape",
 ]
 
-_SUBPACKAGES = ("formats", "learn", "plot")
+_SUBPACKAGES = ("formats", "learn", "optimize", "plot")
 
 if not TYPE_CHECKING:
 

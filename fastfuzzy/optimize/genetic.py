@@ -1,0 +1,207 @@
+"""A genetic algorithm over real and whole-number genes, for one objective or several."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import OptimizeResult
+
+from fastfuzzy.errors import FuzzyError, finite, whole
+from fastfuzzy.optimize.breeding import Genes
+from fastfuzzy.optimize.pareto import Floats, Indices, best_first, pareto_front
+from fastfuzzy.progress import progress
+
+_BREEDING_ATTEMPTS = 10
+
+
+def genetic_algorithm(
+    objective: Callable[[Floats], ArrayLike],
+    bounds: Any,
+    *,
+    population: int = 40,
+    generations: int = 1000,
+    rng: int | np.random.Generator | None = None,
+    integrality: ArrayLike = False,
+    vectorized: bool = False,
+    crossover: float = 0.9,
+    mutation: ArrayLike | None = None,
+    elite: int = 2,
+    patience: int | None = 50,
+    tol: float = 1e-6,
+    start: ArrayLike | None = None,
+    repair: Callable[[Floats], Floats] | None = None,
+    callback: Callable[[OptimizeResult], object] | None = None,
+) -> OptimizeResult:
+    """Minimise `objective`. Parents and children compete for places, and no chromosome is scored twice.
+
+    Parameters
+    ----------
+    objective
+        From a chromosome to a number, or to several numbers to find their Pareto front. NaN counts as
+        infinity. If `vectorized`, from an (n, genes) array to an (n,) or (n, objectives) array.
+    bounds, integrality
+        A (low, high) for each gene, ends included, and whether it is a whole number.
+    crossover, mutation
+        The chance that a child has two parents, and that a gene mutates: one chance, or one for each gene.
+        By default a child has one mutation on average, or a third of one if all genes are real.
+    elite
+        So many of the best by the first objective always survive. Other places go by front, then by crowding.
+    patience, tol
+        Stop once the first objective has not improved by the share `tol` for `patience` generations.
+    start
+        Chromosomes to begin from, such as an earlier result's `population`. Random ones fill it up.
+    repair
+        From an (n, genes) array to the chromosomes that are scored in their place. It can enforce
+        constraints, and give one form to chromosomes that mean the same.
+    callback
+        Called with the result so far after each generation. It stops the search by returning True.
+
+    Returns
+    -------
+    `x` and `fun` are the best by the first objective. `front` and `front_fun` are the Pareto front of all
+    that was scored, in order of the first objective. `population` and `population_fun` are the survivors.
+    `history` has the first objective's "best" and "median" and the "evaluations" so far, for the start and
+    after each of the `nit` generations. `nfev` counts evaluations.
+    """
+    genes = Genes(bounds, integrality)
+    size, generations = whole("population", population, 2), whole("generations", generations, 0)
+    elite = min(whole("elite", elite, 1), size)
+    patience = generations + 1 if patience is None else whole("patience", patience, 1)
+    tol, crossover = finite("tol", tol), finite("crossover", crossover)
+    usual = (1.0 if genes.is_whole.any() else 1 / 3) / len(genes)
+    rates = genes.per_gene("mutation", usual if mutation is None else mutation, len(genes))
+    for what, chance in (("crossover", np.array(crossover)), ("mutation", rates)):
+        if not ((chance >= 0) & (chance <= 1)).all():
+            raise FuzzyError(f"{what} must be from 0 to 1, got {chance.min():g} to {chance.max():g}")
+    generator = np.random.default_rng(rng)
+    search = _Search(objective, vectorized, repair, size, elite)
+
+    given = search.unseen(genes.bounded(_checked_start(start, len(genes))))
+    search.admit(search.filled(given, lambda count: genes.random(count, generator)))
+    message, record, last_gain = "reached the last generation", search.best, 0
+    with progress("evolving", generations, "generation") as bar:
+        for generation in range(1, generations + 1):
+            children = search.filled(
+                given[:0], lambda count: genes.offspring(search.members, count, crossover, rates, generator)
+            )
+            if not len(children):
+                message = "no new chromosome was found"
+                break
+            search.admit(children)
+            bar.set_postfix_str(f"best {search.best:.6g}", refresh=False)
+            bar.update()
+            if search.best + tol * abs(search.best) < record:
+                record, last_gain = search.best, generation
+            if callback is not None and callback(search.result("in progress")):
+                message = "stopped by the callback"
+                break
+            if generation - last_gain >= patience:
+                message = f"no improvement in {patience} generations"
+                break
+    return search.result(message)
+
+
+class _Search:
+    """The population, best first, with the front and the memory of all that was scored."""
+
+    def __init__(
+        self,
+        objective: Callable[[Floats], ArrayLike],
+        vectorized: bool,
+        repair: Callable[[Floats], Floats] | None,
+        size: int,
+        elite: int,
+    ) -> None:
+        self.objective, self.vectorized, self.repair = objective, vectorized, repair
+        self.size, self.elite = size, elite
+        self.seen: set[bytes] = set()
+        self.history: list[tuple[float, float, int]] = []
+
+    @property
+    def best(self) -> float:
+        return float(self.scores[0, 0])
+
+    def unseen(self, chromosomes: Floats, most: int | None = None) -> Floats:
+        """The first `most` that are new after repair, which are then no longer new."""
+        if self.repair is not None and len(chromosomes):
+            chromosomes = np.asarray(self.repair(chromosomes), dtype=np.float64) + 0.0
+        kept: list[int] = []
+        for index, chromosome in enumerate(chromosomes):
+            if len(kept) == most:
+                break
+            if (key := chromosome.tobytes()) not in self.seen:
+                self.seen.add(key)
+                kept.append(index)
+        return chromosomes[kept]
+
+    def filled(self, chromosomes: Floats, draw: Callable[[int], Floats]) -> Floats:
+        """The chromosomes, with new ones added up to the population's size if they can be found."""
+        for _ in range(_BREEDING_ATTEMPTS):
+            if (missing := self.size - len(chromosomes)) <= 0:
+                break
+            chromosomes = np.vstack([chromosomes, self.unseen(draw(self.size * 3 // 2), missing)])
+        return chromosomes
+
+    def admit(self, chromosomes: Floats) -> None:
+        """Score newcomers, and keep the best of them and the present members."""
+        scores = self._scored(chromosomes)
+        if not self.history:
+            self.members = self.front = chromosomes[:0]
+            self.scores = self.front_scores = scores[:0]
+        elif scores.shape[1] != self.scores.shape[1]:
+            raise FuzzyError(f"the objective gave {self.scores.shape[1]} values, and then {scores.shape[1]}")
+        pool, pooled = np.vstack([self.front, chromosomes]), np.vstack([self.front_scores, scores])
+        front = pareto_front(pooled)
+        self.front, self.front_scores = pool[front], pooled[front]
+        pool, pooled = np.vstack([self.members, chromosomes]), np.vstack([self.scores, scores])
+        survivors = self._survivors(pooled)
+        self.members, self.scores = pool[survivors], pooled[survivors]
+        median = np.sort(self.scores[:, 0])[len(self.scores) // 2]
+        self.history.append((self.best, median, len(self.seen)))
+
+    def result(self, message: str) -> OptimizeResult:
+        def shaped(scores: Floats) -> Floats:
+            return (scores[:, 0] if scores.shape[1] == 1 else scores).copy()
+
+        columns = map(np.array, zip(*self.history, strict=True))
+        has_value = self.best < np.inf
+        return OptimizeResult(
+            x=self.front[0].copy(),
+            fun=shaped(self.front_scores)[0],
+            success=has_value,
+            message=message if has_value else "the objective gave no finite value",
+            nit=len(self.history) - 1,
+            nfev=len(self.seen),
+            front=self.front.copy(),
+            front_fun=shaped(self.front_scores),
+            population=self.members.copy(),
+            population_fun=shaped(self.scores),
+            history=dict(zip(("best", "median", "evaluations"), columns, strict=True)),
+        )
+
+    def _survivors(self, scores: Floats) -> Indices:
+        elite = np.lexsort(scores.T[::-1])[: self.elite]
+        others = best_first(scores, self.size)
+        return np.concatenate([elite, others[(others[:, None] != elite).all(axis=1)]])[: self.size]
+
+    def _scored(self, chromosomes: Floats) -> Floats:
+        given = chromosomes.copy()
+        values: Any = self.objective(given) if self.vectorized else list(map(self.objective, given))
+        scores = np.asarray(values)
+        if scores.dtype.kind not in "biuf" or scores.ndim not in (1, 2) or len(scores) != len(given):
+            raise FuzzyError(
+                f"the objective must give a number or a row of numbers for each of {len(given)} chromosomes, "
+                f"got {scores.dtype} values of shape {scores.shape}"
+            )
+        return np.where(np.isnan(scores), np.inf, scores).astype(np.float64).reshape(len(given), -1)
+
+
+def _checked_start(start: ArrayLike | None, n_genes: int) -> Floats:
+    try:
+        chromosomes = np.empty((0, n_genes)) if start is None else np.array(start, dtype=np.float64, ndmin=2)
+    except (TypeError, ValueError):
+        chromosomes = np.empty(0)
+    if chromosomes.shape[1:] != (n_genes,) or not np.isfinite(chromosomes).all():
+        raise FuzzyError(f"start must be chromosomes of {n_genes} finite genes, got {start!r:.200}")
+    return chromosomes
