@@ -43,7 +43,7 @@ class Genes:
     def bounded(self, chromosomes: Floats) -> Floats:
         """The nearest valid chromosomes. Adding zero makes equal numbers equal bytes."""
         rounded = np.where(self.is_whole, np.rint(chromosomes), chromosomes)
-        return np.add(np.clip(rounded, self.low, self.high), 0.0, dtype=np.float64)
+        return np.asarray(np.clip(rounded, self.low, self.high) + 0.0)
 
     def random(self, count: int, rng: np.random.Generator) -> Floats:
         values = self.low + rng.random((count, len(self))) * (self.high - self.low + self.is_whole)
