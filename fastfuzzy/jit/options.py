@@ -20,9 +20,17 @@ _HELPERS: set[Callable[..., Any]] = set()
 @overload
 def compiled(function: F, /) -> F: ...
 @overload
-def compiled(*, inline: bool = False, reorder: bool = False, cache: bool = True) -> Callable[[F], F]: ...
 def compiled(
-    function: Any = None, /, *, inline: bool = False, reorder: bool = False, cache: bool = True
+    *, inline: bool = False, reorder: bool = False, cache: bool = True, allocates: bool = True
+) -> Callable[[F], F]: ...
+def compiled(
+    function: Any = None,
+    /,
+    *,
+    inline: bool = False,
+    reorder: bool = False,
+    cache: bool = True,
+    allocates: bool = True,
 ) -> Any:
     """Compile a function on first use. It releases the GIL, divides as NumPy does and keeps NaN and infinity.
 
@@ -36,11 +44,16 @@ def compiled(
     cache : bool
         Keep the machine code on disk, if anywhere is writable. Pass False for a kernel that captures or
         receives a user's ``@njit`` function: it would write a new entry in every process.
+    allocates : bool
+        Pass False for a kernel that makes no array. It and its helpers then count no references, which
+        otherwise costs two atomic operations for each array that a helper is given.
     """
     if function is None:
-        return partial(compiled, inline=inline, reorder=reorder, cache=cache)
+        return partial(compiled, inline=inline, reorder=reorder, cache=cache, allocates=allocates)
     fastmath = {"contract", "reassoc", "nsz"} if reorder else {"contract"}
     options = {"error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
+    if not allocates:
+        options["_nrt"] = False
     # Symbols are named after the function, and those of kernels cached by different processes must not meet.
     for cell in function.__closure__ or ():
         function.__qualname__ += "." + getattr(cell.cell_contents, "__name__", "_")
