@@ -63,7 +63,7 @@ __all__ = [
     "ZShape",
 ]
 
-_SUBPACKAGES = ("formats", "learn", "optimize", "plot")
+_SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot")
 
 if not TYPE_CHECKING:
 

@@ -1,0 +1,76 @@
+"""Concepts' names, and users' values matched to them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, nearest, whole
+from fastfuzzy.inference.columns import Array, read_table, real_array
+
+Concept = str | int
+
+
+def check_names(names: Iterable[Any], what: str = "concepts") -> tuple[str, ...]:
+    """`names` as distinct texts."""
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        raise FuzzyError(f"{what} must be a list of names, got {names!r:.100}")
+    texts = tuple(map(str, names))
+    if len(set(texts)) < len(texts):
+        raise FuzzyError(f"{Counter(texts).most_common(1)[0][0]!r} appears more than once in the {what}")
+    return texts
+
+
+def locate(concept: Any, positions: Mapping[str, int]) -> int:
+    """The position of a concept that is given by name or by position."""
+    if isinstance(concept, str):
+        if concept not in positions:
+            raise FuzzyError(f"unknown concept {concept!r}; {nearest(concept, positions)}")
+        return positions[concept]
+    position = whole("a concept that is not a name", concept, 0)
+    if positions.get(str(position), position) != position:
+        raise FuzzyError(f"concept {position} may be a name or a position; write '{position}' for the name")
+    return whole("a concept's position", position, 0, len(positions) - 1)
+
+
+def locate_all(concepts: Any, positions: Mapping[str, int]) -> list[int]:
+    """The positions of one concept or several."""
+    is_one = isinstance(concepts, str) or not isinstance(concepts, Iterable)
+    return [locate(concept, positions) for concept in ([concepts] if is_one else concepts)]
+
+
+def by_position(values: Any, positions: Mapping[str, int], what: str) -> dict[int, Any]:
+    """A mapping from concepts, as one from their positions."""
+    if not hasattr(values, "items"):
+        raise FuzzyError(f"{what} must map concepts to values, such as {{'price': 0.5}}; got {values!r:.100}")
+    located = {locate(concept, positions): value for concept, value in values.items()}
+    if len(located) < len(values):
+        raise FuzzyError(f"{what} gives one concept twice")
+    return located
+
+
+def labelled_states(states: Any, names: Sequence[str], positions: Mapping[str, int]) -> Array:
+    """States from anything but a plain array. A mapping leaves the concepts that it omits at 0."""
+    if isinstance(states, Mapping):
+        given = by_position(states, positions, "states")
+        columns = {at: real_array(value, f"the state of {names[at]!r}") for at, value in given.items()}
+        shapes = {column.shape for column in columns.values()} - {()}
+        if len(shapes) > 1:
+            raise FuzzyError(f"the concepts' values must have one length, got the shapes {sorted(shapes)}")
+        is_single = columns and all(column.dtype == np.float32 for column in columns.values())
+        array = np.zeros((*next(iter(shapes), ()), len(names)), np.float32 if is_single else np.float64)
+        for at, column in columns.items():
+            array[..., at] = column
+        return array
+    labels = getattr(states, "columns", states.keys() if hasattr(states, "keys") else None)
+    if labels is None or is_numbered(labels, names):
+        array = real_array(states, "states")
+        return np.full(len(names), array) if array.ndim == 0 else array
+    array = np.concatenate(read_table(states, names).parts, axis=-1)
+    return array if hasattr(states, "columns") else array[0]
+
+
+def is_numbered(labels: Any, names: Sequence[str] = ()) -> bool:
+    """Whether `labels` are only pandas' default numbers."""
+    return type(labels).__name__ == "RangeIndex" and set(map(str, labels)) != set(names)

@@ -1,0 +1,288 @@
+"""Numba types that hold one concept's value for many states, so that scalar formulas run on vectors.
+
+A loop over states would keep each running sum in memory. As a `Lanes` value it stays in registers.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from fastfuzzy.jit import compiled
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Four running sums of this size fill half of the vector registers.
+LANE_BYTES = 256 if "+avx512f" in _FEATURES else 64
+ALIGNMENT = 64
+_BLOCK = 8
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    """A vector of numbers. They add, subtract and multiply, with each other and with single numbers."""
+
+    def __init__(self, real: Any, n_bytes: int) -> None:
+        self.real, self.width = real, n_bytes * 8 // real.bitwidth
+        super().__init__(f"Lanes({real}, {self.width})")
+
+
+class Tile(types.Type):  # type: ignore[misc]
+    """A pointer to rows of `Lanes`, or of single numbers. It is indexed by row, or by row and lane."""
+
+    def __init__(self, real: Any, n_bytes: int) -> None:
+        self.real, self.row = real, Lanes(real, n_bytes) if n_bytes else real
+        self.width = self.row.width if n_bytes else 1
+        super().__init__(f"Tile({self.row})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager[kind.real].get_value_type(), kind.width))
+
+
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Tile) -> None:
+        super().__init__(manager, kind, manager[kind.real].get_value_type().as_pointer())
+
+
+def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INDEX, len(picks)), picks))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    blank = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, kind, lanes.real), _INDEX(0))
+    return _shuffle(builder, first, blank, [0] * lanes.width)
+
+
+def _define_arithmetic(operation: Any, instruction: str) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return next((kind for kind in (left, right) if isinstance(kind, Lanes)), None)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        operands = [_as_lanes(context, builder, *pair, signature.return_type) for pair in pairs]
+        return getattr(builder, instruction)(*operands, flags=("contract",))
+
+    type_callable(operation)(lambda context: typer)
+    for kinds in [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
+        lower_builtin(operation, *kinds)(lower)
+
+
+_define_arithmetic(operator.add, "fadd")
+_define_arithmetic(operator.iadd, "fadd")
+_define_arithmetic(operator.sub, "fsub")
+_define_arithmetic(operator.mul, "fmul")
+
+
+def _item(tile: Tile, index: Any) -> Any:
+    return tile.real if isinstance(index, types.BaseTuple) else tile.row
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """A pointer to the row, or the one lane, that the second argument names in the first."""
+    tile, index = signature.args[:2]
+    is_pair = isinstance(index, types.BaseTuple)
+    parts = zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True) if is_pair else None
+    row, *lane = [context.cast(builder, *part, types.intp) for part in parts or [(values[1], index)]]
+    pointer = builder.gep(values[0], [builder.mul(row, row.type(tile.width))], inbounds=True)
+    pointer = builder.gep(pointer, lane, inbounds=True) if lane else pointer
+    return builder.bitcast(pointer, context.get_value_type(_item(tile, index)).as_pointer())
+
+
+@type_callable(operator.getitem)  # type: ignore[untyped-decorator]
+def _type_read(context: Any) -> Any:
+    return lambda tile, index: _item(tile, index) if isinstance(tile, Tile) else None
+
+
+@lower_builtin(operator.getitem, Tile, types.Any)  # type: ignore[untyped-decorator]
+def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(context, builder, signature, values), align=4)
+
+
+@type_callable(operator.setitem)  # type: ignore[untyped-decorator]
+def _type_write(context: Any) -> Any:
+    return lambda tile, index, value: types.none if isinstance(tile, Tile) else None
+
+
+@lower_builtin(operator.setitem, Tile, types.Any, types.Any)  # type: ignore[untyped-decorator]
+def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    item, kind = _item(*signature.args[:2]), signature.args[2]
+    if isinstance(item, Lanes):
+        value = _as_lanes(context, builder, values[2], kind, item)
+    else:
+        value = context.cast(builder, values[2], kind, item)
+    builder.store(value, _address(context, builder, signature, values), align=4)
+    return context.get_dummy_value()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def tile_in(typing: Any, array: Any) -> Any:
+    """A tile from the first aligned address in `array`.
+
+    The array's type must tell the width. One axis gives rows of one number, two give rows of `LANE_BYTES`,
+    and three give rows of `ALIGNMENT` bytes, a cache line.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.ptrtoint(data, cgutils.intp_t)
+        raised = builder.add(address, address.type(ALIGNMENT - 1))
+        return builder.inttoptr(builder.and_(raised, address.type(-ALIGNMENT)), data.type)
+
+    return Tile(array.dtype, (0, LANE_BYTES, ALIGNMENT)[array.ndim - 1])(array), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def rows_from(typing: Any, tile: Any, row: Any) -> Any:
+    """The tile that starts at `row`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(_address(context, builder, signature, values), values[0].type)
+
+    return tile(tile, types.intp), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def widen(typing: Any, tile: Any) -> Any:
+    """The same memory as rows of `LANE_BYTES`."""
+    return Tile(tile.real, LANE_BYTES)(tile), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def width_of(typing: Any, tile: Any) -> Any:
+    return types.intp(tile), lambda context, *_: context.get_constant(types.intp, tile.width)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def larger_size(typing: Any, size: Any, value: Any) -> Any:
+    """``max(size, abs(value))``, in which NaN wins: the bits of such numbers sort as integers do."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        n_bits = getattr(size, "real", size).bitwidth
+        integers, unsigned = ir.IntType(n_bits), (1 << n_bits - 1) - 1
+        if isinstance(size, Lanes):
+            integers = ir.VectorType(integers, size.width)
+        old, new = (builder.bitcast(one, integers) for one in values)
+        new = builder.and_(new, integers([unsigned] * size.width if isinstance(size, Lanes) else unsigned))
+        return builder.bitcast(builder.select(builder.icmp_signed(">", new, old), new, old), values[0].type)
+
+    return size(size, value), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def apply_in_place(typing: Any, address: Any, tile: Any, count: Any, parameter: Any) -> Any:
+    """Call the compiled ``function(pointer, count, parameter)`` at `address`, and pass on what it raises.
+
+    A kernel that takes a function by its address is compiled once, and cached, whatever the function is.
+    """
+    kinds = (types.CPointer(tile.real), types.intp, tile.real)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention = context.call_conv
+        function = builder.inttoptr(values[0], convention.get_function_type(types.none, kinds).as_pointer())
+        status, _ = convention.call_function(builder, function, types.none, kinds, values[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, tile, *kinds[1:]), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _transpose_block(
+    typing: Any, matrix: Any, row: Any, column: Any, tile: Any, lane: Any, inward: Any
+) -> Any:
+    """Copy a square of `matrix` from (`row`, `column`) to (`column`, `lane`) of `tile`, or back."""
+    if not isinstance(inward, types.BooleanLiteral):
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(matrix)(context, builder, values[0])
+        line = ir.VectorType(context.get_value_type(tile.real), _BLOCK).as_pointer()
+
+        def lines(data: Any, length: Any, first: Any, offset: Any) -> list[Any]:
+            starts = [builder.mul(builder.add(first, first.type(k)), length) for k in range(_BLOCK)]
+            return [builder.bitcast(builder.gep(data, [builder.add(at, offset)]), line) for at in starts]
+
+        sources = lines(array.data, builder.extract_value(array.shape, 1), values[1], values[2])
+        targets = lines(values[3], values[4].type(tile.width), values[2], values[4])
+        if not inward.literal_value:
+            sources, targets = targets, sources
+        block = [builder.load(source, align=4) for source in sources]
+        for bit in (1, 2, 4):  # Each round exchanges one bit of the row's number with that of the column's.
+            lows = [(k ^ bit) + _BLOCK if k & bit else k for k in range(_BLOCK)]
+            highs = [k + _BLOCK if k & bit else k ^ bit for k in range(_BLOCK)]
+            block = [
+                _shuffle(builder, block[k & ~bit], block[k | bit], highs if k & bit else lows)
+                for k in range(_BLOCK)
+            ]
+        for value, target in zip(block, targets, strict=True):
+            builder.store(value, target, align=4)
+        return context.get_dummy_value()
+
+    return types.none(matrix, types.intp, types.intp, tile, types.intp, inward), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = builder.bitcast(
+            context.make_array(matrix)(context, builder, values[0]).data, cgutils.voidptr_t
+        )
+        kind = ir.FunctionType(ir.VoidType(), [data.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.gep(data, [values[1]]), _INDEX(0), _INDEX(2), _INDEX(1)])
+        return context.get_dummy_value()
+
+    return types.none(matrix, types.intp), lower
+
+
+@compiled(inline=True)
+def prefetch_rows(matrix: Any, first: int, count: int) -> None:
+    """Start fetching rows into the cache, to arrive during the arithmetic. They need not exist."""
+    start = first * matrix.strides[0]
+    for offset in range(start, start + min(count * matrix.strides[0], 1 << 14), ALIGNMENT):
+        _prefetch(matrix, offset)
+
+
+@compiled(inline=True)
+def load_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
+    """Give each of `count` rows of a C-ordered matrix a lane. Spare lanes repeat the last row."""
+    width, n_columns = width_of(tile), matrix.shape[1]
+    if width > 1 and count == width and n_columns >= _BLOCK:
+        for lane in range(0, width, _BLOCK):
+            for column in range(0, n_columns, _BLOCK):
+                _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, True)
+    else:
+        for column in range(n_columns):
+            for lane in range(width):
+                tile[column, lane] = matrix[np.uint64(first + min(lane, count - 1)), np.uint64(column)]
+
+
+@compiled(inline=True)
+def store_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
+    """The reverse of `load_rows`."""
+    width, n_columns = width_of(tile), matrix.shape[1]
+    if width > 1 and count == width and n_columns >= _BLOCK:
+        for lane in range(0, width, _BLOCK):
+            for column in range(0, n_columns, _BLOCK):
+                _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, False)
+    else:
+        for lane in range(count):
+            store_lane(matrix, first + lane, tile, lane)
+
+
+@compiled(inline=True)
+def store_lane(matrix: Any, row: int, tile: Any, lane: int) -> None:
+    for column in range(matrix.shape[1]):
+        matrix[np.uint64(row), np.uint64(column)] = tile[column, lane]

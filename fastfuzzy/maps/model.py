@@ -1,0 +1,313 @@
+"""The cognitive map that users hold."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.inference.columns import Array, real_array
+from fastfuzzy.maps.concepts import Concept, by_position, labelled_states, locate_all
+from fastfuzzy.maps.edges import Edges, index_edges, read_weights
+from fastfuzzy.maps.rules import Rule, Squash
+
+if TYPE_CHECKING:
+    from fastfuzzy.maps.kernels import Controls
+    from fastfuzzy.maps.running import Runner
+
+Values = Mapping[Any, Any]
+
+MOST_STEPS = 2**53
+MOST_RECORDED = 2**31  # numbers in one trajectory
+OPTIONS = ("rule", "squash", "steepness", "hold_drivers", "nonlinearity")
+
+_EVERY_CONCEPT = np.empty(0, np.intp)
+
+
+@dataclass(slots=True)
+class Settled:
+    """Where states ended. For several states, `steps` and `period` are arrays.
+
+    `period` is 1 at a fixed point, k on a limit cycle of k states, and 0 if neither was found. `trajectory`,
+    if it was asked for, has a first axis of steps; a state that ended early stays where it ended.
+    """
+
+    state: Array
+    steps: Any
+    period: Any
+    trajectory: Array | None = None
+
+
+class CognitiveMap:
+    """An immutable fuzzy cognitive map.
+
+    Parameters
+    ----------
+    weights
+        ``weights[cause, effect]``: an array, a SciPy sparse one, or a data frame, which is aligned by label.
+    concepts
+        The names, by default the frame's labels or "C1", "C2" and so on.
+    rule
+        With x the state, W the weights and f the squashing: "kosko" is f(xW); "modified" is f(x + xW);
+        "rescaled" is the modified rule on 2x - 1; "quasi-nonlinear" is p f(xW) + (1 - p) x0, where p is the
+        `nonlinearity` and x0 is the state that the call began with.
+    squash
+        "sigmoid", "tanh", "saturating" (cut to [0, 1]), "bivalent" (1 above 0, else 0), "trivalent" (the
+        sign), or a function of one number that Numba can compile. Its argument is multiplied by `steepness`.
+    hold_drivers
+        Keep each concept that has no incoming edge at its starting value.
+    """
+
+    def __init__(
+        self,
+        weights: Any,
+        concepts: Iterable[str] | None = None,
+        rule: str = "kosko",
+        squash: Squash = "sigmoid",
+        steepness: float = 1.0,
+        hold_drivers: bool = False,
+        *,
+        nonlinearity: float = 0.8,
+    ) -> None:
+        if not isinstance(hold_drivers, bool | np.bool_):
+            raise FuzzyError(f"hold_drivers must be True or False, got {hold_drivers!r}")
+        self._rule, self._hold_drivers = Rule(rule, squash, steepness, nonlinearity), bool(hold_drivers)
+        self._edges, self._names = read_weights(weights, concepts)
+        self._is_sparse = hasattr(weights, "tocsr")
+        self._runners: dict[type, Runner] = {}
+
+    @classmethod
+    def from_edges(
+        cls, edges: Iterable[Any], concepts: Iterable[str] | None = None, **options: Any
+    ) -> "CognitiveMap":
+        """A map from (cause, effect, weight) triples. `concepts` sets the order and may add isolated ones."""
+        indexed, names = index_edges(edges, concepts)
+        weights = [
+            finite(f"the weight from {names[i]!r} to {names[j]!r}", w) for (i, j), w in indexed.items()
+        ]
+        causes, effects = np.array(list(indexed), np.intp).reshape(-1, 2).T
+        return cls(Edges(len(names), causes, effects, np.array(weights)).matrix(), names, **options)
+
+    @property
+    def weights(self) -> Any:
+        """``weights[cause, effect]``: a read-only array, or a SciPy copy if the map was given as sparse."""
+        return self._edges.matrix(is_sparse=True) if self._is_sparse else self._dense
+
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        if self._names is None:
+            self._names = tuple(f"C{number}" for number in range(1, self._edges.n_concepts + 1))
+        return self._names
+
+    @property
+    def edges(self) -> list[tuple[str, str, float]]:
+        """(cause, effect, weight) for each edge, in ``np.nonzero`` order."""
+        names, columns = self.concepts, (column.tolist() for column in self._edges[1:])
+        return [(names[i], names[j], weight) for i, j, weight in zip(*columns, strict=True)]
+
+    @property
+    def rule(self) -> str:
+        return self._rule.name
+
+    @property
+    def squash(self) -> Squash:
+        return self._rule.squash
+
+    @property
+    def steepness(self) -> float:
+        return float(self._rule.steepness)
+
+    @property
+    def nonlinearity(self) -> float:
+        return float(self._rule.nonlinearity)
+
+    @property
+    def hold_drivers(self) -> bool:
+        return self._hold_drivers
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments that give another map the same dynamics."""
+        return {name: getattr(self, name) for name in OPTIONS}
+
+    def replace(self, **changes: Any) -> "CognitiveMap":
+        """A copy with other values for some of the constructor's arguments."""
+        arguments = {"weights": self.weights, "concepts": self._names, **self.options}
+        for name in changes:
+            one_of("argument", name, arguments)
+        return CognitiveMap(**arguments | changes)
+
+    def step(
+        self,
+        states: Any,
+        steps: int = 1,
+        clamp: Values | None = None,
+        threads: int | None = None,
+        *,
+        push: Values | None = None,
+        weights: Any = None,
+    ) -> Array:
+        """The states after `steps` updates, in their own shape. float32 stays float32.
+
+        Parameters
+        ----------
+        states
+            An array of shape (concepts,) or (n, concepts); a data frame, matched by name; a mapping from
+            concepts to values, with the others at 0; or one number for every concept. A state that holds NaN
+            or an infinity gives NaN throughout.
+        clamp
+            Concepts held from the start, each at one value or at one for each state.
+        push
+            A constant to add to each of these concepts' inputs, before the squashing.
+        weights
+            An (n, edges) array that gives each state weights of its own, in the order of `edges`.
+        """
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        return runner.step(rows, own, controls, whole("steps", steps, 0, MOST_STEPS), threads).reshape(shape)
+
+    def trajectory(
+        self,
+        states: Any,
+        steps: int,
+        clamp: Values | None = None,
+        threads: int | None = None,
+        *,
+        push: Values | None = None,
+        weights: Any = None,
+    ) -> Array:
+        """As `step`, with a first axis of ``steps + 1`` for the start and each update."""
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        steps = whole("the steps of this trajectory", steps, 0, MOST_RECORDED // max(rows.size, 1))
+        return runner.record(rows, own, controls, steps, threads).reshape(steps + 1, *shape)
+
+    def settle(
+        self,
+        states: Any,
+        clamp: Values | None = None,
+        tol: float = 1e-6,
+        max_steps: int = 1000,
+        threads: int | None = None,
+        *,
+        watch: Concept | Iterable[Concept] | None = None,
+        push: Values | None = None,
+        weights: Any = None,
+        trajectory: bool = False,
+    ) -> Settled:
+        """Update each state until it rests, or is found to be on a limit cycle, or has taken `max_steps`.
+
+        A state rests when no concept, or none of those in `watch`, moves by more than `tol` in a step. The
+        other arguments are as for `step`.
+        """
+        if (tol := finite("tol", tol)) < 0:
+            raise FuzzyError(f"tol must be 0 or more, got {tol!r}")
+        max_steps = whole("max_steps", max_steps, 1, MOST_STEPS)
+        watched = _EVERY_CONCEPT if watch is None else np.array(locate_all(watch, self._positions), np.intp)
+        if watch is not None and not len(watched):
+            raise FuzzyError("watch must name at least one concept")
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        ends, outcomes = runner.settle(rows, own, controls, max_steps, tol, watched, threads)
+        if len(shape) == 1:
+            settled = Settled(ends[0], outcomes.item(0), outcomes.item(1))
+        else:
+            settled = Settled(ends.reshape(shape), *outcomes.reshape(2, *shape[:-1]))
+        if trajectory:
+            longest = int(outcomes[0].max(initial=0))
+            path = self.trajectory(states, longest, clamp, threads, push=push, weights=weights)
+            has_ended = np.greater.outer(np.arange(longest + 1), settled.steps)
+            np.copyto(path, settled.state, where=has_ended[..., None])
+            settled.trajectory = path
+        return settled
+
+    def __repr__(self) -> str:
+        squash = getattr(self.squash, "__name__", self.squash)
+        size = f"{self._edges.n_concepts:,} concepts, {len(self._edges.weights):,} edges"
+        return f"<CognitiveMap: {size}, {self.rule} rule, {squash} with steepness {self.steepness:g}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, CognitiveMap):
+            return NotImplemented
+        is_alike = (self.concepts, self.options) == (other.concepts, other.options)
+        return is_alike and all(map(np.array_equal, self._edges[1:], other._edges[1:]))
+
+    def __hash__(self) -> int:
+        return hash((self.concepts, self._rule))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(CognitiveMap, **self.options), (self.weights, self._names)
+
+    @cached_property
+    def _dense(self) -> Array:
+        matrix: Array = self._edges.matrix(is_sparse=False)
+        matrix.flags.writeable = False
+        return matrix
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.concepts)}
+
+    def _runner(self, real: type) -> "Runner":
+        if real not in self._runners:
+            from fastfuzzy.maps.running import Runner
+
+            is_driver = np.bincount(self._edges.effects, minlength=self._edges.n_concepts) == 0
+            held = np.flatnonzero(is_driver & self._hold_drivers)
+            self._runners[real] = Runner(self._edges, self._rule, held, real)
+        return self._runners[real]
+
+    def _states(self, states: Any) -> Array:
+        """`states` as an array whose last axis is the concepts."""
+        if type(states) is not np.ndarray or states.dtype.kind != "f" or not states.ndim:
+            states = labelled_states(states, self.concepts, self._positions)
+        if states.shape[-1] != (n := self._edges.n_concepts):
+            raise FuzzyError(f"states must have the shape ({n},) or (n, {n}), got {states.shape}")
+        return states  # type: ignore[no-any-return]
+
+    def _prepare(
+        self, states: Any, weights: Any, clamp: Values | None, push: Values | None, threads: int | None
+    ) -> tuple["Runner", Array, Array | None, "Controls", tuple[int, ...]]:
+        """The runner and its arguments, with the states as rows, and the shape of the result."""
+        array = self._states(states)
+        runner = self._runner(np.float32 if array.dtype.char == "f" else np.float64)
+        if threads is not None:
+            whole("threads", threads, 1)
+        if weights is not None:
+            array, weights = self._with_own_weights(array, weights)
+        levels: dict[int, float] = {}
+        pushes = {}
+        if clamp is not None:
+            array, levels = self._clamped(array, by_position(clamp, self._positions, "clamp"), runner.dtype)
+        if push is not None:
+            located = by_position(push, self._positions, "push")
+            pushes = {at: finite(f"the push on {self.concepts[at]!r}", one) for at, one in located.items()}
+        rows = array.reshape(-1, array.shape[-1])
+        if weights is not None and len(weights) != len(rows):
+            raise FuzzyError(f"there are {len(weights):,} rows of weights for {len(rows):,} states")
+        return runner, rows, weights, runner.controls(levels, pushes), array.shape
+
+    def _with_own_weights(self, states: Array, weights: Any) -> tuple[Array, Array]:
+        own, n_edges = real_array(weights, "weights"), len(self._edges.weights)
+        if own.ndim != 2 or own.shape[1] != n_edges:
+            raise FuzzyError(f"weights must have the shape (states, {n_edges}), got {own.shape}")
+        return np.broadcast_to(states, (len(own), len(states))) if states.ndim == 1 else states, own
+
+    def _clamped(self, states: Array, clamp: dict[int, Any], dtype: Any) -> tuple[Array, dict[int, float]]:
+        """A clamp with a value for each state goes into the states, and its level is NaN."""
+        levels, columns = {}, {}
+        for at, value in clamp.items():
+            what = f"the clamp on {self.concepts[at]!r}"
+            if isinstance(value, float | int) or np.ndim(value) == 0:
+                levels[at] = finite(what, value)
+            else:
+                levels[at], columns[at] = math.nan, real_array(value, what)
+        if columns:
+            shape = states.shape[:-1] or next(iter(columns.values())).shape
+            states = np.array(np.broadcast_to(states, (*shape, states.shape[-1])), dtype)
+            for at, column in columns.items():
+                if column.shape != shape:
+                    name = self.concepts[at]
+                    raise FuzzyError(f"the clamp on {name!r} must be a number or {shape}, got {column.shape}")
+                states[..., at] = column
+        return states, levels

@@ -1,0 +1,45 @@
+"""A squashing function, compiled to a loop that the iteration calls by its address."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numba
+from numba.core.errors import NumbaError
+from numba.extending import is_jitted
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.jit import compiled
+from fastfuzzy.maps.update import SQUASHES
+
+
+class SquashLoop(NamedTuple):
+    address: int
+    owner: object  # The machine code lives as long as this does.
+
+
+def scalar_squash(squash: str | Callable[[float], float]) -> Any:
+    """The function of one number that a kernel calls for `squash`."""
+    if isinstance(squash, str):
+        return SQUASHES[squash]
+    is_compiled = is_jitted(squash) or not hasattr(squash, "__code__")
+    return squash if is_compiled else compiled(cache=False)(squash)
+
+
+@lru_cache(maxsize=64)
+def squash_loop(squash: str | Callable[[float], float], dtype: Any) -> SquashLoop:
+    function, real = scalar_squash(squash), numba.from_dtype(dtype)
+
+    @compiled(cache=isinstance(squash, str))
+    def squash_all(values: Any, count: int, steepness: float) -> None:
+        for index in range(count):
+            values[index] = function(steepness * values[index])
+
+    loop: Any = squash_all
+    signature = (numba.types.CPointer(real), numba.intp, real)
+    try:
+        loop.compile(signature)
+    except (NumbaError, NotImplementedError, TypeError) as error:
+        raise FuzzyError(f"squash must be a function of one number that Numba can compile: {error}") from None
+    result = loop.overloads[signature]
+    return SquashLoop(result.library.get_pointer_to_function(result.fndesc.llvm_func_name), loop)

@@ -1,0 +1,96 @@
+"""One concept's update, as plain arithmetic that keeps the precision of its arguments.
+
+The same functions run on numbers and arrays, in Python or in a CUDA kernel. Those before the squashing also
+run on `Lanes` and tiles. A concept's next value is::
+
+    total = net_input(memory * signals[concept], signals, ...) + push
+    blend(squash(steepness * total), origin[concept], nonlinearity)
+
+where the signals are the state, `rescale`d under that rule, and only the quasi-nonlinear rule blends.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.jit import compiled
+
+
+@compiled(inline=True)
+def rescale(value: Any, one: Any) -> Any:
+    """From [0, 1] to [-1, 1]."""
+    return value + value - one
+
+
+@compiled(inline=True)
+def net_input(total: Any, signals: Any, causes: Any, weights: Any, slots: Any, first: Any, last: Any) -> Any:
+    """`total` plus the edges from `first` to `last`. `slots` says where each is in `weights`, or is None."""
+    for edge in range(first, last):
+        weight = weights[edge] if slots is None else weights[slots[edge]]
+        total += weight * signals[causes[edge]]
+    return total
+
+
+@compiled(inline=True)
+def blend(value: Any, origin: Any, nonlinearity: Any) -> Any:
+    return origin + nonlinearity * (value - origin)
+
+
+@compiled(inline=True)
+def _exp_as_ratio(x: Any, highest: Any) -> tuple[Any, Any, Any]:
+    """Three numbers such that e to the `x` is ``power * (even + odd) / (even - odd)``, to the last digit.
+
+    This is a Pade approximant after range reduction. Its division merges with the caller's own, so it takes
+    half as long as a polynomial. `x` is cut to `highest`, and to where the exponential no longer counts.
+    """
+    real, is_single = type(x), isinstance(x, np.float32)
+    bounded = real(-80) if x < real(-80) else x
+    bounded = highest if bounded > highest else bounded
+    # Adding this rounds a number to an integer, and leaves that integer in the low bits.
+    rounder = real(1.5 * 2.0**23 + 127 if is_single else 1.5 * 2.0**52 + 1023)
+    shifted = bounded * real(1.4426950408889634) + rounder
+    k = shifted - rounder
+    r = bounded - k * real(0.693359375) - k * real(-2.1219444005469058e-4)
+    square = r * r
+    if is_single:
+        power = real(np.int32(np.float32(shifted).view(np.int32) << 23).view(np.float32))
+        return power, real(1) + square * real(1 / 10), r * (real(1 / 2) + square * real(1 / 120))
+    power = real(np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64))
+    even = real(1) + square * (real(5 / 44) + square * (real(1 / 792) + square * real(1 / 665280)))
+    return power, even, r * (real(1 / 2) + square * (real(1 / 66) + square * real(1 / 15840)))
+
+
+@compiled(inline=True)
+def sigmoid(z: Any) -> Any:
+    # At these bounds the power is infinite, and the result is 0.
+    power, even, odd = _exp_as_ratio(-z, type(z)(89 if isinstance(z, np.float32) else 710))
+    return (even - odd) / (even - odd + power * (even + odd))
+
+
+@compiled(inline=True)
+def tanh(z: Any) -> Any:
+    power, even, odd = _exp_as_ratio(z + z, type(z)(80))
+    less, more = power - type(z)(1), power + type(z)(1)
+    return (less * even + more * odd) / (more * even + less * odd)
+
+
+@compiled(inline=True)
+def saturating(z: Any) -> Any:
+    real = type(z)
+    return real(0) if z < real(0) else real(1) if z > real(1) else z
+
+
+@compiled(inline=True)
+def bivalent(z: Any) -> Any:
+    real = type(z)
+    # Causes that cancel, such as 0.1 + 0.2 - 0.3, leave a rounding error that must not switch a concept on.
+    noise = real(1e-6 if isinstance(z, np.float32) else 1e-14)
+    return real(1) if z > noise else real(0) if z <= noise else z
+
+
+@compiled(inline=True)
+def trivalent(z: Any) -> Any:
+    return bivalent(z) - bivalent(-z)
+
+
+SQUASHES = {squash.__name__: squash for squash in (sigmoid, tanh, saturating, bivalent, trivalent)}
