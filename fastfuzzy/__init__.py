@@ -61,13 +61,19 @@ __all__ = [
     "TwoSidedGaussian",
     "Variable",
     "ZShape",
+    "load",
+    "save",
 ]
 
 _SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot")
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from fastfuzzy.formats import load, save
+else:
 
     def __getattr__(name: str) -> object:
+        if name in ("load", "save"):
+            return getattr(_import_module(f"{__name__}.formats"), name)
         if name in _SUBPACKAGES:
             return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,96 @@
+"""Model files: our own JSON, fuzzylite's .fll, MATLAB's and Octave's .fis, and IEC 61131-7's .fcl."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from fastfuzzy.errors import FuzzyError, one_of
+from fastfuzzy.files import replacing
+from fastfuzzy.inference.system import System
+
+__all__ = ["FORMATS", "MAX_FILE_SIZE", "dumps", "load", "loads", "save"]
+
+FORMATS = ("json", "fll", "fis", "fcl")
+MAX_FILE_SIZE = 100_000_000  # bytes
+
+
+def load(
+    path: str | os.PathLike[str], exact: bool = True, *, encoding: str = "utf-8", block: str | None = None
+) -> System:
+    """Read a model from a ``.json``, ``.fll``, ``.fis`` or ``.fcl`` file.
+
+    Parameters
+    ----------
+    exact
+        False gives the numbers of the file's own tool, which samples its outputs. A JSON file is always read
+        as it was saved.
+    encoding
+        A byte that is not valid in it appears in names as an escape, such as ``\\xe9``.
+    block
+        The one function block to read from an ``.fcl`` file. By default all of them make one system.
+    """
+    try:
+        format = _format_of(path)
+        with open(path, "rb") as file:
+            _check_size(os.fstat(file.fileno()).st_size)
+            content = file.read(MAX_FILE_SIZE + 1)  # A pipe has no size to ask for.
+        _check_size(len(content))
+        return loads(content.decode(encoding, "backslashreplace"), format, exact, block=block)
+    except FuzzyError as error:
+        raise FuzzyError(f"{os.fspath(path)}: {error}") from None
+
+
+def save(system: System, path: str | os.PathLike[str]) -> None:
+    """Write a model in the format that the suffix names. The file is replaced whole or not at all.
+
+    JSON holds any system, bit for bit. The other formats refuse, by name, what they cannot say.
+    """
+    content = dumps(system, _format_of(path)).encode("utf-8", "backslashreplace")
+    _check_size(len(content))
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def loads(text: str, format: str, exact: bool = True, *, block: str | None = None) -> System:
+    """As `load`, from the text of a file in one of `FORMATS`."""
+    reader = _module(format, "reader")
+    if not isinstance(text, str):
+        raise FuzzyError(f"a model's text must be a str, got {type(text).__name__}")
+    if block is not None and format != "fcl":
+        raise FuzzyError("only an .fcl file has function blocks to choose from")
+    _check_size(len(text))
+    if "\0" in text:
+        raise FuzzyError("the file holds NUL bytes: it is not text, or it needs encoding='utf-16'")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    system: System = reader.read(text, exact) if block is None else reader.read(text, exact, block)
+    return system
+
+
+def dumps(system: System, format: str) -> str:
+    """As `save`, to the text of a file in one of `FORMATS`."""
+    writer = _module(format, "writer")
+    if not isinstance(system, System):
+        raise FuzzyError(f"only a System can be saved as a model, got {system!r:.200}")
+    try:
+        return "".join(f"{line}\n" for line in writer.write(system))
+    except FuzzyError as error:
+        raise FuzzyError(f"the .{format} format cannot say {error}") from None
+
+
+def _module(format: str, role: str) -> Any:
+    return import_module(f"{__name__}.{one_of('format', format, FORMATS)}.{role}")
+
+
+def _format_of(path: str | os.PathLike[str]) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise FuzzyError(f"expected the path of a model file, got {path!r:.200}")
+    suffix = Path(path).suffix
+    if suffix[1:].lower() not in FORMATS:
+        raise FuzzyError(f"a model file's name must end in .json, .fll, .fis or .fcl, got {suffix!r}")
+    return suffix[1:].lower()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_SIZE:
+        raise FuzzyError(f"a model file may have at most {MAX_FILE_SIZE:,} bytes")

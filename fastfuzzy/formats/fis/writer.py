@@ -1,0 +1,256 @@
+"""Writes .fis files with only what MATLAB and Octave's toolkit share, as far as the model allows."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import cast
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.formats import rewriting
+from fastfuzzy.formats.fis import SHAPES
+from fastfuzzy.formats.fis.type2 import lags_of
+from fastfuzzy.formats.formulas import as_linear
+from fastfuzzy.formats.notes import Naming, disguise
+from fastfuzzy.formats.rewriting import connectives, exponent, hedges_inward, rules_of
+from fastfuzzy.formats.shapes import FAR, simplest, slanted
+from fastfuzzy.formats.vocabulary import DEFUZZIFIERS, S_NORMS, T_NORMS
+from fastfuzzy.inference.model import Model, is_weighted
+from fastfuzzy.inference.operators import Hedge
+from fastfuzzy.inference.polylines import Points, Polyline
+from fastfuzzy.inference.rules import Conclusion, Condition, Is, Join, Rule, RuleBlock
+from fastfuzzy.inference.shapes import Shape
+from fastfuzzy.inference.system import System
+from fastfuzzy.inference.terms import Constant, Formula, Linear, Term, bounds
+from fastfuzzy.inference.variables import Variable
+
+_KINDS = {signature.kind: name for name, signature in SHAPES.items()}
+_MOST_ALTERNATIVES = 256  # flat rules for one rule with brackets
+
+
+def _is_name(name: str) -> bool:
+    """Octave splits a line at spaces and punctuation, and MATLAB may evaluate it."""
+    return name.isprintable() and bool(re.fullmatch(r"""[^][\s'"=:,;%#\\]+""", name))
+
+
+_NAMING = Naming("%", _is_name, _is_name, noted_options=("default", "hold", "clamp"))
+
+
+def write(system: System) -> Iterator[str]:
+    model = rewriting.model_of(system)
+    rewriting.require_one_stage(model)
+    model = rewriting.with_values(rewriting.without_else(model))
+    model = rewriting.summing(rewriting.with_strength_hedges(model, _is_octave_hedge))
+    is_sugeno = is_weighted(model.outputs[0])
+    defuzzifier = _shared("defuzzifier", (output.defuzzifier for output in model.outputs), "")
+    aggregation = "sum" if is_sugeno else _shared("aggregation", (o.aggregation for o in model.outputs), "")
+    model = rewriting.map_rules(rewriting.without_any(model), partial(_flat_rules, aggregation=aggregation))
+    implication = (
+        "product" if is_sugeno else _shared("implication", (b.implication for b in model.blocks), "min")
+    )
+    methods = {
+        "AndMethod": T_NORMS.write("conjunction", _operator(model, "conjunction", "and", "min"), "fis"),
+        "OrMethod": S_NORMS.write("disjunction", _operator(model, "disjunction", "or", "max"), "fis"),
+        "ImpMethod": T_NORMS.write("implication", implication, "fis"),
+        "AggMethod": S_NORMS.write("aggregation", aggregation, "fis"),
+        "DefuzzMethod": DEFUZZIFIERS.write("defuzzifier", defuzzifier, "fis"),
+    }
+    if system.is_type2:
+        methods["TypeReductionMethod"] = "karnikmendel"
+    for output in model.outputs:
+        _check_options(output, system)
+    inputs = [variable.name for variable in model.inputs]
+    model, comments = disguise(
+        rewriting.with_variables(model, (_linear(o, inputs) for o in model.outputs)), _NAMING
+    )
+    yield from comments
+    yield from ["[System]", f"Name='{model.name}'", f"Type='{'sugeno' if is_sugeno else 'mamdani'}'"]
+    yield f"Version={3.0 if system.is_type2 else 2.0}"
+    yield from [
+        f"NumInputs={len(model.inputs)}",
+        f"NumOutputs={len(model.outputs)}",
+        f"NumRules={len(model.rules)}",
+    ]
+    yield from (f"{key}='{method}'" for key, method in methods.items())
+    for side, variables in (("Input", model.inputs), ("Output", model.outputs)):
+        for position, variable in enumerate(variables, 1):
+            yield from ["", f"[{side}{position}]", *_variable(variable, system.is_type2)]
+    yield from ["", "[Rules]", *_rows(model, is_sugeno)]
+
+
+def _shared(role: str, values: Iterable[str | None], fallback: str) -> str:
+    """A .fis file has one method of each kind."""
+    distinct = list(dict.fromkeys(values))
+    if len(distinct) > 1:
+        raise FuzzyError(f"more than one {role}: {distinct[0]!r} and {distinct[1]!r}")
+    return str(distinct[0]) if distinct else fallback
+
+
+def _operator(model: Model, role: str, connective: str, fallback: str) -> str:
+    users = [
+        block
+        for block in model.blocks
+        if any(connective in connectives(r.condition) for r in rules_of(block))
+    ]
+    return _shared(role, (getattr(block, role) for block in users or model.blocks[:1]), fallback)
+
+
+def _check_options(output: Variable, system: System) -> None:
+    """An output's options can stay in a comment only if MATLAB then gives our answers within the ranges."""
+    if output.clamp and not rewriting.stays_in_range(output):
+        raise FuzzyError(f"that {output.name!r} is clamped to its range")
+    is_middle = math.isnan(output.default) or output.default == sum(output.range) / 2
+    if output.hold or not is_middle:
+        what = "holds its value" if output.hold else f"has the default {output.default:g}"
+        raise FuzzyError(
+            f"that {output.name!r} {what} where no rule fires: MATLAB gives the middle of the range"
+        )
+
+
+def _linear(output: Variable, inputs: Sequence[str]) -> Variable:
+    terms = dict(output.terms)
+    for name, term in terms.items():
+        if isinstance(term, Formula) and is_weighted(output):
+            terms[name] = as_linear(term, inputs) or term
+    return replace(output, terms=terms)
+
+
+def _variable(variable: Variable, is_type2: bool) -> Iterator[str]:
+    yield f"Name='{variable.name}'"
+    yield f"Range={_listed(variable.range)}"
+    yield f"NumMFs={len(variable.terms)}"
+    for position, (name, term) in enumerate(variable.terms.items(), 1):
+        try:
+            yield f"MF{position}='{name}':{_term(term, is_type2)}"
+        except FuzzyError as error:
+            raise FuzzyError(f"{error}, in term {name!r} of {variable.name!r}") from None
+
+
+def _term(term: Term, is_type2: bool) -> str:
+    if isinstance(term, Constant):
+        return f"'constant',{_listed([term.value])}"
+    if isinstance(term, Linear):
+        return f"'linear',{_listed([*term.slopes, term.intercept])}"
+    lower, upper = bounds(term)
+    if not (isinstance(lower, Shape) and isinstance(upper, Shape)):
+        raise FuzzyError("an interval as a Sugeno value")
+    lower, upper = simplest(lower), simplest(upper)
+    if not is_type2:
+        return _shape(upper)
+    if (lags := lags_of(upper, lower)) is None:
+        raise FuzzyError("a lower set that is not the upper one with a scale and a lag")
+    return f"{_shape(upper)},{_listed([lower.height])},{_listed(lags)}"
+
+
+def _shape(shape: Shape) -> str:
+    if shape.height != 1:
+        raise FuzzyError(f"a height of {shape.height:g}")
+    if isinstance(shape, Polyline):
+        return _polygon(shape)
+    if (kind := _KINDS.get(type(shape))) is None:
+        raise FuzzyError(f"a {type(shape).__name__}")
+    return f"'{kind}',{_listed(SHAPES[kind].values(shape))}"
+
+
+def _polygon(shape: Polyline) -> str:
+    """An open shoulder ends far away, since only recent versions of MATLAB have ramps."""
+    vertices = list(slanted(shape))
+    if isinstance(shape, Points) and [y for _, y in vertices] == [1]:
+        vertices = [(-2 * FAR, 0), (-FAR, 1), (FAR, 1), (2 * FAR, 0)]
+    vertices[:0] = [(-2 * FAR, 0), (-FAR, 1)] * (vertices[0][1] == 1)
+    vertices += [(FAR, 1), (2 * FAR, 0)] * (vertices[-1][1] == 1)
+    xs, ys = zip(*vertices, strict=True)
+    if ys not in ((0, 1, 0), (0, 1, 1, 0)):
+        raise FuzzyError("a list of points that is neither a triangle nor a trapezoid")
+    return f"'{'trimf' if len(xs) == 3 else 'trapmf'}',{_listed(xs)}"
+
+
+def _listed(values: Sequence[float]) -> str:
+    return f"[{' '.join(map(_number, values))}]"
+
+
+def _number(value: float) -> str:
+    return str(value).removesuffix(".0")
+
+
+def _is_octave_hedge(output: Variable, hedges: tuple[Hedge, ...]) -> bool:
+    return is_weighted(output) and exponent(hedges) > 0 and _fraction(1 / exponent(hedges)) is not None
+
+
+def _fraction(power: float) -> str | None:
+    """Octave writes a tenth of a hedge's exponent, to two places, after the term's position."""
+    if power == 1:
+        return ""
+    tenths = round(10 * power) if power < 10 else 0
+    return f".{tenths:02d}" if 0 < tenths < 100 and math.isclose(tenths, 10 * power, rel_tol=1e-15) else None
+
+
+def _code(position: int, hedges: Sequence[Hedge], inverts: bool = False) -> str:
+    is_negated = tuple(hedges[:1]) == ("not",)
+    power = exponent(hedges[is_negated:])
+    if not power > 0 or (fraction := _fraction(1 / power if inverts else power)) is None:
+        raise FuzzyError(f"the hedges {' '.join(map(str, hedges))!r}")
+    return f"{'-' * is_negated}{position}{fraction}"
+
+
+def _rows(model: Model, is_sugeno: bool) -> Iterator[str]:
+    positions: Mapping[str, Mapping[str | None, int]] = {
+        name: {term: position for position, term in enumerate(variable.terms, 1)}
+        for name, variable in model.variables.items()
+    }
+    for condition, conclusions, weight in model.rules:
+        claims = cast(Sequence[Is], condition.parts if isinstance(condition, Join) else [condition])
+        codes = {name: _code(positions[name][term], hedges) for name, term, hedges in claims}
+        for name, term, hedges, strength_hedges in conclusions:
+            codes[name] = _code(positions[name][term], strength_hedges + hedges, inverts=is_sugeno)
+        left, right = (
+            " ".join(codes.get(one.name, "0") for one in side) for side in (model.inputs, model.outputs)
+        )
+        yield f"{left}, {right} ({_number(weight)}) : {2 if 'or' in connectives(condition) else 1}"
+
+
+def _flat_rules(rule: Rule, block: RuleBlock, aggregation: str) -> Iterator[Rule]:
+    """Rules of one connective that name no variable twice."""
+    condition = _flattened(hedges_inward(cast(Condition, rule.condition), block))
+    alternatives = [condition]
+    if not _is_flat(condition) and block.disjunction == aggregation == "max":
+        alternatives = [Join("and", claims) for claims in _alternatives(condition)]
+    if not all(map(_is_flat, alternatives)):
+        raise FuzzyError("brackets, or an input that is named twice")
+    layers: list[dict[str, Conclusion]] = []
+    counts: dict[str, int] = {}
+    for part in rule.conclusions:
+        counts[part.variable] = counts.get(part.variable, 0) + 1
+        layers += [{}] * (counts[part.variable] > len(layers))
+        layers[counts[part.variable] - 1][part.variable] = part
+    for alternative, layer in product(alternatives, layers):
+        yield Rule(alternative, tuple(layer.values()), rule.weight)
+
+
+def _flattened(condition: Condition) -> Condition:
+    if not isinstance(condition, Join):
+        return condition
+    parts: list[Condition] = []
+    for part in map(_flattened, condition.parts):
+        parts += part.parts if isinstance(part, Join) and part.connective == condition.connective else [part]
+    return Join(condition.connective, tuple(parts))
+
+
+def _is_flat(condition: Condition) -> bool:
+    if not isinstance(condition, Join):
+        return True
+    return len({part.variable for part in condition.parts if isinstance(part, Is)}) == len(condition.parts)
+
+
+def _alternatives(condition: Condition) -> list[tuple[Condition, ...]]:
+    """The conjunctions whose maximum is the condition. Every t-norm distributes over max."""
+    if not isinstance(condition, Join):
+        return [(condition,)]
+    parts = [_alternatives(part) for part in condition.parts]
+    if condition.connective == "or":
+        return [claims for part in parts for claims in part]
+    if sum(math.log(len(part)) for part in parts) > math.log(_MOST_ALTERNATIVES + 0.5):
+        raise FuzzyError(f"brackets that make more than {_MOST_ALTERNATIVES} rules")
+    return [tuple(claim for claims in choice for claim in claims) for choice in product(*parts)]

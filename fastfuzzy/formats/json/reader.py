@@ -1,0 +1,93 @@
+"""JSON to a system. Only the library's own records can be named, and each checks its own fields."""
+
+import json
+from dataclasses import MISSING
+from typing import Any
+
+from fastfuzzy.errors import FuzzyError, one_of
+from fastfuzzy.formats.json import FORMAT, KINDS, VERSION
+from fastfuzzy.inference.shapes import Record
+from fastfuzzy.inference.system import System
+from fastfuzzy.inference.terms import Term
+
+_TERM_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, Term)]
+_LISTS = {"inputs": "Variable", "outputs": "Variable", "blocks": "RuleBlock"}
+_NESTED = {"sampling": "Sampling", "activation": "Activation"}
+_JSON_TYPES = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
+
+
+def read(text: str, exact: bool) -> System:
+    document = parse(text)
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise FuzzyError(f'this JSON is not a model: it lacks "format": "{FORMAT}"')
+    if (version := document.pop("version", None)) != VERSION:
+        raise FuzzyError(f"the file has version {version!r:.50}, and this release reads version {VERSION}")
+    for key in document:
+        one_of("field", key, ("name", "description", *_LISTS))
+    inputs, outputs, blocks = (
+        [
+            _record(item, kind, f"{key}[{index}]")
+            for index, item in enumerate(typed(document.get(key), list, key))
+        ]
+        for key, kind in _LISTS.items()
+    )
+    texts: dict[str, Any] = {key: typed(document.get(key, ""), str, key) for key in ("name", "description")}
+    return System(inputs, outputs, blocks, **texts)
+
+
+def parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise FuzzyError(f"line {error.lineno}: malformed or cut-off JSON ({error.msg})") from None
+    except RecursionError:
+        raise FuzzyError("the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise FuzzyError(str(error)) from None
+
+
+def typed(value: Any, kind: type, what: str) -> Any:
+    """Return `value` if it is of the JSON type `kind`."""
+    if not isinstance(value, kind):
+        raise FuzzyError(f"{what} must be {_JSON_TYPES[kind]}, got {value!r:.50}")
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = {}
+    for key, value in pairs:
+        if key in fields:
+            raise FuzzyError(f"the key {key!r:.100} appears twice in one object")
+        fields[key] = value
+    return fields
+
+
+def _record(value: Any, kind: str | None, where: str) -> Any:
+    """A record of a known `kind`, or else the term that its own "kind" names."""
+    fields = typed(value, dict, where)
+    try:
+        record = KINDS[kind or one_of("kind of term", fields.pop("kind", None), _TERM_KINDS)]
+        return record(**_arguments(record, fields))
+    except FuzzyError as error:
+        raise FuzzyError(f"{where}: {error}") from None
+
+
+def _arguments(record: type[Record], fields: dict[str, Any]) -> dict[str, Any]:
+    specs = record.__dataclass_fields__
+    for name, value in fields.items():
+        one_of(f"field of a {record.__name__}", name, specs)
+        if specs[name].type in (bool, str):
+            typed(value, specs[name].type, name)
+        elif name in _NESTED and value is not None:
+            fields[name] = _record(value, _NESTED[name], name)
+        elif name == "terms":
+            terms = typed(value, dict, name).items()
+            fields[name] = {key: _record(term, None, f"term {key!r}") for key, term in terms}
+        elif name in ("upper", "lower"):
+            if "upper" in typed(value, dict, name) or "lower" in value:
+                raise FuzzyError("a type-2 set cannot be bounded by another")
+            fields[name] = _record(value, None, name)
+    for name, spec in specs.items():
+        if spec.default is MISSING and name not in fields:
+            raise FuzzyError(f"a {record.__name__} needs the field {name!r}")
+    return fields

@@ -1,0 +1,121 @@
+"""What we write gives the same answers in the format's own tool."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import fastfuzzy as ff
+from fastfuzzy.formats import dumps
+from tests.formats.models import answers, assert_close, every_shape, rows, written
+
+needs_fuzzylite = pytest.mark.skipif(not shutil.which("fuzzylite"), reason="needs the fuzzylite program")
+
+# MATLAB's name for the probabilistic sum, which some versions of the toolkit lack.
+OCTAVE_PRELUDE = """
+pkg load fuzzy-logic-toolkit
+function y = probor(x), y = algebraic_sum(x); end
+function y = answer(x, fis)
+  try, y = evalfis(x, fis, 201); catch, y = NaN(1, columns(fis.output)); end
+end
+"""
+
+
+def run(*command, folder):
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
+
+
+def sampled(system, points, scheme):
+    outputs = [replace(output, sampling=ff.Sampling(points, scheme)) for output in system.outputs]
+    return ff.System(system.inputs, outputs, system.blocks)
+
+
+def fuzzylite(text, X, folder):
+    (folder / "model.fll").write_text(text, encoding="utf-8")
+    np.savetxt(folder / "rows.fld", X)
+    options = ["-of", "fld", "-d", "rows.fld", "-decimals", "12", "-dheader", "false", "-dinputs", "false"]
+    result = run("fuzzylite", "-i", "model.fll", *options, folder=folder)
+    assert "error" not in result.stdout + result.stderr, text
+    return np.loadtxt(result.stdout.splitlines(), ndmin=2)
+
+
+def assert_fuzzylite_agrees(system, text, folder):
+    X = rows(system)
+    # fuzzylite skips rules weaker than 1e-6.
+    strengths = system.fire(X)
+    X = X[((strengths == 0) | (strengths > 1e-3)).all(axis=1)]
+    if len(X):
+        assert_close(system, fuzzylite(text, X, folder), answers(sampled(system, 1000, "midpoints"), X), 1e-6)
+    return len(X)
+
+
+@needs_fuzzylite
+@pytest.mark.parametrize("daring", [0.0, 0.15])
+def test_fuzzylite_agrees_on_random_systems(tmp_path, daring):
+    assert sum(assert_fuzzylite_agrees(*pair, tmp_path) for pair in written("fll", 30, daring)) > 300
+
+
+@needs_fuzzylite
+def test_fuzzylite_agrees_on_every_shape(tmp_path):
+    shapes = [*every_shape(np.random.default_rng(1)), ff.Singleton(0)]
+    x = ff.Variable("x", (0, 10), {f"t{n}": shape for n, shape in enumerate(shapes)})
+    one = {"one": ff.Constant(1)}
+    outputs = [
+        ff.Variable(f"y{name}", (0, 1), one, defuzzifier="weighted_sum", default=0) for name in x.terms
+    ]
+    system = ff.System([x], outputs, [f"if x is {name} then y{name} is one" for name in x.terms])
+    X = rows(system, margin=0.3)
+    assert_close(system, fuzzylite(dumps(system, "fll"), X, tmp_path), answers(system, X), 2e-6)
+
+
+@needs_fuzzylite
+def test_fuzzylite_agrees_on_what_is_rewritten(tmp_path):
+    x = ff.Variable.partition("x", (0, 10), ["low", "mid", "high"])
+    outputs = [
+        ff.Variable("last", (0, 9), {"a": ff.Singleton(1), "b": ff.Singleton(8), "c": ff.Singleton(8)}),
+        ff.Variable("first", (0, 9), {"a": ff.Triangle(0, 1, 5), "b": ff.Gaussian(6, 1)}),
+        ff.Variable(
+            "mean",
+            (0, 9),
+            {"a": ff.Trapezoid(0, 1, 2, 9), "b": ff.Formula("-x^2 + 2^-x % 3")},
+            defuzzifier="weighted_average",
+        ),
+        ff.Variable("hedged", (0, 9), {"a": ff.Triangle(0, 1, 5), "b": ff.Gaussian(6, 1)}),
+        ff.Variable("inverse", (0, 9), {"a": ff.Ramp(0, 4), "b": ff.Ramp(9, 2)}, defuzzifier="tsukamoto"),
+    ]
+    rules = """
+        if first is a then last is a
+        if first is b then last is b
+        if x is high then last is c
+        if x is low then first is a and hedged is not a and very (mean is a) and inverse is a
+        if not (x is low or x is high) then first is b and hedged is very b and mean is b and inverse is b
+        else first is a
+    """
+    system = ff.System([x], outputs, rules)
+    X = rows(system)
+    assert_close(system, fuzzylite(dumps(system, "fll"), X, tmp_path), answers(system, X), 1e-3)
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="needs Octave")
+def test_octave_agrees_on_random_systems(tmp_path):
+    if run("octave", "-q", "--eval", "pkg load fuzzy-logic-toolkit", folder=tmp_path).returncode:
+        pytest.skip("needs Octave's fuzzy-logic-toolkit")
+    pairs = written("fis", 8, 0.0) + written("fis", 8, 0.08)
+    script = [OCTAVE_PRELUDE]
+    for index, (system, text) in enumerate(pairs):
+        (tmp_path / f"m{index}.fis").write_text(text, encoding="utf-8")
+        script.append(f"fis = readfis('m{index}.fis');")
+        script += [f"printf('%.17g ', answer({row.tolist()}, fis)); disp('')" for row in rows(system, 3)]
+    (tmp_path / "check.m").write_text("\n".join(script))
+    result = run("octave", "-q", "check.m", folder=tmp_path)
+    assert result.returncode == 0, result.stderr
+    tables = np.loadtxt(result.stdout.splitlines()).reshape(len(pairs), 5, 2)
+    n_compared = 0
+    for (system, _), theirs in zip(pairs, tables, strict=True):
+        # Octave fails on a whole row if no rule fires for one output.
+        fires = (system.evidence(rows(system, 3)) > 0).all(axis=1)
+        assert_close(system, theirs[fires], answers(system, rows(system, 3))[fires], 1e-2)
+        n_compared += fires.sum()
+    assert n_compared > 40
