@@ -1,0 +1,101 @@
+"""Where the wanted columns stand in a table.
+
+The names settle what a sniffer can only guess: the header is the row that holds them, and the separator is
+the one that sets them apart. DuckDB's sniffer takes ``a;b`` above ``1,5;2,5`` for a title over three columns.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fastfuzzy.errors import FuzzyError, nearest
+from fastfuzzy.tables.cells import SPACES, Grid, Row
+
+_HEAD_ROWS = 200
+# A single column has no separator, so any comma in it is a decimal mark: the comma must not come first.
+_SEPARATORS = (";", "\t", ",", "|")
+_NUMBER = re.compile(r"\s*[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)?\s*", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    """`width` columns, after `skip` rows of title and header. `sample` holds the first rows of data."""
+
+    separator: str
+    skip: int
+    width: int
+    positions: dict[str, int]
+    sample: list[Row]
+
+
+def find_layout(grid: Grid, names: Sequence[str], extras: Sequence[str]) -> Layout:
+    """Find `names` and `extras` in the header. Without extras, bare numbers are `names` in order."""
+    if grid.header is not None:
+        return Layout("", 0, len(grid.header), _positions(grid.header, [*names, *extras]), [])
+    heads: dict[str, list[Row]] = {}
+    wanted = set(map(_key, names))
+    # Spaces come last, since they also split a title into words.
+    for separators in [(grid.separator,)] if grid.separator else [_SEPARATORS, (SPACES,)]:
+        heads |= {separator: grid.rows(separator, _HEAD_ROWS) for separator in separators}
+        rows = [(separator, at, row) for separator, head in heads.items() for at, row in enumerate(head)]
+        if not rows:
+            raise FuzzyError("the table is empty")
+        scores = [(len(wanted & (keys := set(map(_key, row)))), len(keys - {""})) for _, _, row in rows]
+        separator, at, header = rows[scores.index(max(scores))]
+        if max(scores)[0] == len(wanted):
+            break
+    if not max(scores)[0]:
+        if not extras and (layout := _bare_numbers(heads, names)):
+            return layout
+        separator = grid.sniff()
+        at, header = 0, max(heads.get(separator) or rows[0][2:], key=lambda row: sum(map(bool, row)))
+    positions = _positions(header, [*names, *extras])
+    return Layout(separator, at + 1, len(header), positions, heads[separator][at + 1 :])
+
+
+def _key(name: str) -> str:
+    """A name without what people vary: letter case, spacing, how accents are stored, and a comment mark."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").lstrip("#").split())
+
+
+def _positions(header: Row, names: Sequence[str]) -> dict[str, int]:
+    alike: dict[str, list[int]] = {}
+    for index, cell in enumerate(header):
+        alike.setdefault(_key(cell), []).append(index)
+    exact = set(names)
+    positions, missing = {}, []
+    for name in names:
+        found = alike.get(_key(name), [])
+        same = [index for index in found if header[index].strip() == name]
+        match same or [index for index in found if header[index].strip() not in exact]:
+            case []:
+                missing.append(name)
+            case [index]:
+                positions[name] = index
+            case [first, second, *_]:
+                raise FuzzyError(f"columns {first + 1} and {second + 1} are both named {name!r}")
+    if missing:
+        taken = set(positions.values())
+        spare = [cell.strip()[:60] for index, cell in enumerate(header) if cell and index not in taken]
+        listed = ", ".join(map(repr, missing[:8])) + ", ..." * (len(missing) > 8)
+        hint = f"; {nearest(missing[0], spare)}" if spare else ""
+        raise FuzzyError(f"the table has no column {listed}{hint}")
+    return positions
+
+
+def _bare_numbers(heads: dict[str, list[Row]], names: Sequence[str]) -> Layout | None:
+    layouts = []
+    for separator, head in heads.items():
+        skip = next((at for at, row in enumerate(head) if not row[0].startswith("#")), len(head))
+        if head[skip:] and all(map(_NUMBER.fullmatch, head[skip])):
+            positions = {name: index for index, name in enumerate(names)}
+            layouts.append(Layout(separator, skip, len(head[skip]), positions, head[skip:]))
+    if not layouts:
+        return None
+    layout = max(layouts, key=lambda layout: layout.width)
+    if layout.width != len(names):
+        raise FuzzyError(
+            f"a table with no header must have one column for each of {', '.join(names):.200}, "
+            f"but this has {layout.width}; add a header, or give --separator"
+        )
+    return layout

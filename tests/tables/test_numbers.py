@@ -1,0 +1,192 @@
+import gzip
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from numpy.testing import assert_array_equal
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.tables import Dialect, read_cells, read_numbers
+
+ROWS = [[2.5, 7], [7.25, -3.5], [9, 0.125]]
+CLEAN = "service,food\n2.5,7\n7.25,-3.5\n9,0.125\n"
+EUROPEAN = "service;food\n2,5;7\n7,25;-3,5\n9;0,125\n"
+
+
+def numbers(path, names=("service", "food"), **dialect):
+    with read_numbers(path, names, Dialect(**dialect)) as batches:
+        rows = [np.column_stack(list(batch.numbers.values())) for batch in batches]
+    return np.concatenate(rows) if rows else np.empty((0, len(names)))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return save
+
+
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "quoted decimal commas": 'service,food\n"2,5",7\n"7,25","-3,5"\n9,"0,125"\n',
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "blank rows": "\nservice,food\n\n2.5,7\n,\n \t \n7.25,-3.5\n9,0.125\n,\n\n",
+    "title": "Service, and food, by day\n\n" + CLEAN,
+    "padded title": "Report,\n,\n" + CLEAN,
+    "title above decimal commas": "Tips, 2024\n" + EUROPEAN,
+    "Excel's hint": "sep=;\n" + EUROPEAN,
+    "case and spaces": CLEAN.replace("service,food", " SERVICE\N{NO-BREAK SPACE}, Food "),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": "service,food\n2.5,7,\n7.25,-3.5,\n9,0.125,\n",
+    "other columns": 'note,food,service\n#1,7,2.5\n"a,\n2 b",-3.5,7.25\n5" pipe,0.125,9\n',
+    "typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "fld": "service food tip\n2.5 7 nan\n7.25 -3.5 1\n9 0.125 2\n",
+    "aligned": "# made today\n service   food\n  2.5 \t 7\n# 1 1\n\n 7.25  -3.5\n 9  0.125\n",
+    "NumPy's header": "# food service\n7 2.5\n-3.5 7.25\n1.25e-1 9\n",
+    "no header": CLEAN.partition("\n")[2],
+    "no header, spaces": "# made today\n" + CLEAN.partition("\n")[2].replace(",", "  "),
+    "no header, decimal commas": "2,5;7,0\n7,25;-3,5\n9,0;0,125\n",
+    "wide": "".join("x," * 100 + line + "\n" for line in CLEAN.splitlines()),
+}
+
+
+@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+def test_text_as_people_save_it(saved, text):
+    assert_array_equal(numbers(saved(text)), ROWS)
+
+
+REFUSED = [
+    ("", "the table is empty"),
+    ("servise,food\n1,2\n", "no column 'service'; did you mean 'servise'"),
+    ("a;b\n1;2\n", "no column 'service', 'food'; choose from 'a', 'b'"),
+    ("service,food,food\n1,2,3\n", "columns 2 and 3 are both named 'food'"),
+    ("service,food\n1,2\nabout 3,4\n", "data row 2 has 'about 3' in column 'service', which is not a number"),
+    ("service,food\n#DIV/0!,2\n", "data row 1 has '#DIV/0!'"),
+    ("service,food\n-,-\n1,2\n", "data row 1 has '-'"),
+    ("service,food\n1,2\n3", "data row 2 ends before column 'food'"),
+    ("service,food\n1,2\n3,5,4\n", "data row 2 has more than 2 cells"),
+    ('service,food,note\n1,2,"open\n3,4,ok\n', "data row 1 opens a quote"),
+    ('note,service,food\n"open,1,2\nok,3,4\n', "data row 1 opens a quote"),
+    ('service,food\n"1,250",2\n', "may mark decimals or thousands; give --decimal"),
+    ("service;food\n1.250;2,5\n", "'2,5' in column 'food'.*give --decimal"),
+    ("1,2,3\n4,5,6\n", "no header must have one column for each of service, food, but this has 3"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED)
+def test_a_refusal_names_the_file_and_the_cause(saved, text, message):
+    with pytest.raises(FuzzyError, match=f"table.csv: .*{message}"):
+        numbers(saved(text))
+
+
+def test_missing_values_keep_their_rows(saved):
+    found = numbers(saved("service,food\n#N/A,1\n,2\nNA,3\nnan,4\n n/a ,5\ninf,TRUE\n"))
+    assert_array_equal(found, [[np.nan, 1], [np.nan, 2], [np.nan, 3], [np.nan, 4], [np.nan, 5], [np.inf, 1]])
+
+
+def test_one_column(saved):
+    assert_array_equal(numbers(saved("Service report\nservice\n1,5\n\n2\n"), ["service"]), [[1.5], [2]])
+    assert_array_equal(numbers(saved("1.5\n2\n"), ["service"]), [[1.5], [2]])
+    with pytest.raises(FuzzyError, match="but this has 2"):
+        numbers(saved("1,5\n2,5\n"), ["service"])
+
+
+def test_a_header_alone_has_no_rows(saved):
+    assert numbers(saved("service,food\n")).shape == (0, 2)
+
+
+def test_options_settle_doubt(saved):
+    assert_array_equal(numbers(saved('service,food\n"1,250","1,000.5"\n'), decimal="."), [[1250, 1000.5]])
+    assert_array_equal(numbers(saved("service;food\n1.250;2,5\n"), decimal=","), [[1250, 2.5]])
+    assert_array_equal(numbers(saved(CLEAN.replace(",", ":")), separator=":"), ROWS)
+    with pytest.raises(FuzzyError, match=r"'2\.5' in column 'service'"):
+        numbers(saved(CLEAN), decimal=",")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_are_named(saved, encoding):
+    path = saved(CLEAN.replace("food", "café"), encoding=encoding)
+    with pytest.raises(FuzzyError, match="--encoding"):
+        numbers(path, ["service", "café"])
+    assert_array_equal(numbers(path, ["service", "café"], encoding=encoding), ROWS)
+
+
+def test_names_match_loosely_unless_they_differ_only_so(saved):
+    assert_array_equal(numbers(saved("Cafe\u0301 Size\n1\n"), ["café_size"]), [[1]])
+    assert_array_equal(numbers(saved("A,a\n1,2\n"), ["a", "A"]), [[2, 1]])
+    with pytest.raises(FuzzyError, match="no column 'A'"):
+        numbers(saved("a,b\n1,2\n"), ["a", "A"])
+
+
+@pytest.mark.parametrize("name", ["t[1].csv", "t*.csv", "it's.CSV", "food=1/t.csv"])
+def test_a_name_is_no_pattern(saved, tmp_path, name):
+    (tmp_path / "food=1").mkdir()
+    saved("service,food\n0,0\n", "t1.csv")
+    assert_array_equal(numbers(saved(CLEAN, name)), ROWS)
+
+
+def test_gzip(tmp_path):
+    (tmp_path / "table.csv.gz").write_bytes(gzip.compress(EUROPEAN.encode()))
+    assert_array_equal(numbers(tmp_path / "table.csv.gz"), ROWS)
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Tips"], [], [None, "Service", "Food"], *([None, *row] for row in ROWS)):
+        book.active.append(row)
+    other = book.create_sheet("Other")
+    for row in (["food", "service"], [1 / 3, None]):
+        other.append(row)
+    book.save(path := tmp_path / "table.xlsx")
+    assert_array_equal(numbers(path), ROWS)
+    assert_array_equal(numbers(path, sheet="Other"), [[np.nan, 1 / 3]])
+    assert read_cells(path)[1:3] == [["", "Service", "Food"], ["", "2.5", "7"]]
+    with pytest.raises(FuzzyError, match="did you mean 'Other'"):
+        numbers(path, sheet="Others")
+
+
+def test_parquet(tmp_path):
+    columns = {"id": ["a", "b"], "Food": [7, None], "service": pa.array([0.1, 2], pa.float32())}
+    pyarrow.parquet.write_table(pa.table(columns), path := tmp_path / "table.parquet")
+    assert_array_equal(numbers(path), [[np.float32(0.1), 7], [2, np.nan]])
+    assert read_cells(path) == [["id", "Food", "service"], ["a", "7", "0.1"], ["b", "", "2.0"]]
+    with pytest.raises(FuzzyError, match="data row 1 has 'a' in column 'id'"):
+        numbers(path, ["id"])
+
+
+@pytest.mark.parametrize("name", ["table.xlsx", "table.parquet", "table.csv.gz"])
+def test_a_damaged_file_is_refused(saved, name):
+    with pytest.raises(FuzzyError, match=name):
+        numbers(saved(CLEAN, name))
+
+
+def test_many_batches_keep_their_order_and_every_bit(saved):
+    rows = np.random.default_rng(0).normal(size=(150_000, 2))
+    text = "service,food\n" + "".join(f"{a!r},{b!r}\n" for a, b in rows.tolist())
+    assert_array_equal(numbers(saved(text)), rows)
+    with pytest.raises(FuzzyError, match="data row 150,001 has 'oops'"):
+        numbers(saved(text + "1,oops\n"))
+    with pytest.raises(FuzzyError, match="--encoding"):
+        numbers(saved(text + "1,é\n", encoding="cp1252"))
+
+
+def test_cells_without_names(saved):
+    assert read_cells(saved(";a; b\n\na;0;0,5\nb;1,5;0\n")) == [
+        ["", "a", "b"],
+        ["a", "0", "0,5"],
+        ["b", "1,5", "0"],
+    ]
