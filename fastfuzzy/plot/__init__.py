@@ -1,0 +1,14 @@
+"""Pictures of systems. Each function draws on the Matplotlib axes `ax`, or on new ones, and returns them."""
+
+from importlib.util import find_spec as _find_spec
+
+if _find_spec("matplotlib") is None:
+    raise ModuleNotFoundError(
+        "plots need Matplotlib; install the plot extra, or pip install matplotlib", name="matplotlib"
+    )
+
+from fastfuzzy.plot.rows import inference
+from fastfuzzy.plot.surfaces import surface
+from fastfuzzy.plot.variables import terms
+
+__all__ = ["inference", "surface", "terms"]

@@ -1,0 +1,154 @@
+"""A control surface, with its gaps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch, Rectangle
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.inference.checks import without_fallbacks
+from fastfuzzy.inference.display import printable
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.system import System
+from fastfuzzy.inference.variables import Variable
+from fastfuzzy.plot import style
+
+_HATCHED: dict[str, Any] = {"facecolor": "none", "edgecolor": style.GAP_COLOR, "hatch": "////"}
+
+_Span = tuple[float, float]
+
+
+def surface(
+    system: System,
+    ax: Axes | None = None,
+    *,
+    output: str | None = None,
+    inputs: str | Sequence[str] | None = None,
+    at: Mapping[str, float] | None = None,
+    resolution: int = 201,
+) -> Axes:
+    """Draw an output as a curve over one input, or as a map over two, and hatch where no rule fires.
+
+    On 3D axes the map is a relief, with the gaps on the floor.
+
+    Parameters
+    ----------
+    output, inputs
+        By default, the first output, and the first two inputs that are not in `at`.
+    at
+        Values of the other inputs. By default, each stands in the middle of its range.
+    resolution
+        Points along each input.
+    """
+    output_idx = style.output_index(system, output)
+    target = system.outputs[output_idx]
+    shown, fixed = _split_inputs(system, inputs, at or {})
+    ticks = [np.linspace(*variable.range, whole("resolution", resolution, 2, 5000)) for variable in shown]
+    grid = fixed | {
+        variable.name: values for variable, values in zip(shown, np.meshgrid(*ticks), strict=True)
+    }
+    shape = (*(resolution,) * len(shown), -1)
+    heights = system.evaluate(grid).reshape(shape)[..., output_idx]
+    bare = without_fallbacks(system)
+    is_gap = np.isnan(bare.evaluate(grid).reshape(shape)[..., output_idx])
+    if target.hold:  # A held value comes from the order of the rows, which a surface does not have.
+        heights[is_gap] = np.nan
+    try:
+        boxes, outline = _gaps_in_view(bare, output_idx, shown, fixed), 1.5
+    except FuzzyError:  # They are not boxes, or too many, so the samples stand in.
+        boxes, outline = _sampled_gaps(ticks, is_gap), 0.0
+    ax = style.axes(ax)
+    if ax.name == "3d":
+        _draw_relief(ax, ticks, heights, boxes, target)
+    elif len(shown) == 1:
+        _draw_curve(ax, system, grid, output_idx, ticks[0], heights)
+        _mark(ax, boxes, outline)
+    else:
+        image = ax.pcolormesh(*ticks, np.ma.masked_invalid(heights), shading="nearest", rasterized=True)
+        bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.0, 0.04, 1.0)))
+        bar.set_label(printable(target.name), **style.PLAIN)
+        _mark(ax, boxes, outline)
+    ax.set(**{limits: variable.range for limits, variable in zip(("xlim", "ylim"), shown, strict=False)})
+    if boxes:
+        placing = {"loc": "upper right", "bbox_to_anchor": (1.0, -0.07), "frameon": False, "borderaxespad": 0}
+        style.legend(ax, [(Patch(**_HATCHED), "no rule fires")], **placing)
+    style.label(ax, shown[0].name, (shown[1] if len(shown) == 2 else target).name, style.values(fixed))
+    return ax
+
+
+def _split_inputs(
+    system: System, inputs: str | Sequence[str] | None, at: Mapping[str, float]
+) -> tuple[list[Variable], dict[str, float]]:
+    """The inputs that vary, and the values of the others."""
+    variables = {variable.name: variable for variable in system.inputs}
+    given = {one_of("input", name, variables): finite(f"the value of {name!r}", at[name]) for name in at}
+    if inputs is None:
+        inputs = [name for name in variables if name not in given][:2]
+    names = [one_of("input", name, variables) for name in ([inputs] if isinstance(inputs, str) else inputs)]
+    if len(names) not in (1, 2) or len(set(names) - set(given)) < len(names):
+        raise FuzzyError(f"a surface needs one or two different inputs that `at` leaves free, got {names}")
+    middles = {name: sum(variable.range) / 2 for name, variable in variables.items() if name not in names}
+    return [variables[name] for name in names], middles | given
+
+
+def _draw_curve(ax: Axes, system: System, grid: Any, output_idx: int, x: Floats, heights: Floats) -> None:
+    (line,) = ax.plot(x, heights)
+    if system.is_type2:
+        low, high = system.interval(grid).reshape(len(x), -1, 2)[:, output_idx].T
+        ax.fill_between(
+            x, low, high, where=np.isfinite(heights), color=line.get_color(), alpha=0.25, linewidth=0
+        )
+
+
+def _draw_relief(
+    ax: Any, ticks: list[Floats], heights: Floats, boxes: list[list[_Span]], output: Variable
+) -> None:
+    if len(ticks) != 2:
+        raise FuzzyError("a surface on 3D axes needs two inputs")
+    ax.plot_surface(*np.meshgrid(*ticks), heights, cmap=mpl.rcParams["image.cmap"], rcount=100, ccount=100)
+    ax.set_zlabel(printable(output.name), **style.PLAIN)
+    floor = ax.get_zlim()[0]
+    if corners := [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)] for (x0, x1), (y0, y1) in boxes]:
+        ax.add_collection3d(PolyCollection(corners, **_HATCHED), zs=floor)
+
+
+def _gaps_in_view(
+    system: System, output_idx: int, shown: list[Variable], fixed: dict[str, float]
+) -> list[list[_Span]]:
+    if any(not low <= fixed.get(one.name, low) <= high for one in system.inputs for low, high in [one.range]):
+        raise FuzzyError("gaps are known within the ranges alone")
+    boxes = system.gaps(system.outputs[output_idx].name)
+    met = [
+        box for box in boxes if all(box[name][0] <= value <= box[name][1] for name, value in fixed.items())
+    ]
+    # A box may touch the view along an edge that is itself covered.
+    centres = {one.name: np.array([sum(box[one.name]) / 2 for box in met]) for one in shown}
+    values = system.evaluate(fixed | centres).reshape(len(met), len(system.outputs))[:, output_idx]
+    return [
+        [box[one.name] for one in shown] for box, value in zip(met, values, strict=True) if np.isnan(value)
+    ]
+
+
+def _sampled_gaps(ticks: list[Floats], is_gap: Any) -> list[list[_Span]]:
+    """Each run of samples in a gap, as a box that reaches halfway to their neighbours."""
+    x, *y = (np.concatenate([axis[:1], (axis[1:] + axis[:-1]) / 2, axis[-1:]]) for axis in ticks)
+    rows, ends = np.nonzero(np.diff(np.atleast_2d(is_gap), prepend=False, append=False))
+    runs = zip(rows[::2], ends[::2], ends[1::2], strict=True)
+    return [[(x[start], x[stop]), *((axis[row], axis[row + 1]) for axis in y)] for row, start, stop in runs]
+
+
+def _mark(ax: Axes, boxes: list[list[_Span]], linewidth: float) -> None:
+    for (left, right), *rest in boxes:
+        bottom, top = rest[0] if rest else (0.0, 1.0)
+        if left == right and bottom == top:
+            ax.plot(left, bottom, "x", color=style.GAP_COLOR, clip_on=False)
+            continue
+        patch = Rectangle(
+            (left, bottom), right - left, top - bottom, linewidth=linewidth, zorder=3, **_HATCHED
+        )
+        patch.set(transform=ax.transData if rest else ax.get_xaxis_transform(), clip_on=False)
+        ax.add_artist(patch)

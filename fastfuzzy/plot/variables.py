@@ -1,0 +1,86 @@
+"""A variable's terms."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from fastfuzzy.errors import FuzzyError, finite
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.model import is_weighted
+from fastfuzzy.inference.shapes import Shape
+from fastfuzzy.inference.terms import Constant, Formula, PlainTerm, Term, bounds
+from fastfuzzy.inference.variables import Variable
+from fastfuzzy.plot import style
+
+
+def terms(variable: Variable, ax: Axes | None = None, *, at: float | None = None) -> Axes:
+    """Draw a variable's terms over its range, and mark the value `at`.
+
+    A type-2 term is a band, and a Sugeno constant a stem. A term that depends on other variables has no
+    curve, and is only named in the legend.
+    """
+    if not isinstance(variable, Variable):
+        raise FuzzyError(f"terms takes a Variable, such as system.inputs[0], got {variable!r:.200}")
+    at = None if at is None else finite("at", at)
+    ax, x = style.axes(ax), samples(variable)
+    entries: list[tuple[Artist, str]] = []
+    for index, (name, term) in enumerate(variable.terms.items()):
+        if all(_is_drawable(bound, variable) for bound in bounds(term)):
+            entries.append((draw_term(ax, term, x, color=style.color(index)), name))
+        else:
+            entries.append((Line2D([], [], linestyle="none"), f"{name} (varies by row)"))
+    if at is not None:
+        entries.append((ax.axvline(at, color="black", linestyle="--", linewidth=1), f"{at:g}"))
+    frame(ax, variable)
+    style.label(ax, variable.name, "membership")
+    style.legend(ax, entries)
+    return ax
+
+
+def samples(variable: Variable) -> Floats:
+    """Points along the range, with every corner and its neighbours, so that edges come out upright."""
+    shapes = [bound for term in variable.terms.values() for bound in bounds(term) if isinstance(bound, Shape)]
+    marks = np.array([mark for shape in shapes for mark in shape.landmarks()])
+    near = (np.nextafter(marks, side) for side in (-np.inf, np.inf))
+    return np.unique(
+        np.clip(np.concatenate([np.linspace(*variable.range, 501), marks, *near]), *variable.range)
+    )
+
+
+def draw_term(ax: Axes, term: Term, x: Floats, **line: Any) -> Line2D:
+    lower, upper = bounds(term)
+    if isinstance(lower, Constant) and isinstance(upper, Constant):
+        return draw_stem(ax, (lower.value, upper.value), (1.0, 1.0), **line)
+    assert isinstance(lower, Shape)
+    assert isinstance(upper, Shape)
+    if lower is not upper:
+        ax.fill_between(
+            x, lower(x), upper(x), color=line["color"], alpha=0.25 * line.get("alpha", 1), linewidth=0
+        )
+        ax.plot(x, lower(x), linewidth=0.8, **line)
+    return ax.plot(x, upper(x), **line)[0]
+
+
+def draw_stem(ax: Axes, value: tuple[float, float], height: tuple[float, float], **line: Any) -> Line2D:
+    """A stem for a number. The number and the height are intervals, which the type-2 ones show."""
+    middle = sum(value) / 2
+    if value[0] != value[1]:
+        ax.fill_between(value, 0, height[1], color=line["color"], alpha=0.25, linewidth=0)
+    if height[0] != height[1]:
+        ax.plot(middle, height[0], marker="_", markersize=12, **line)
+    return ax.plot([middle, middle], [0, height[1]], marker="o", markevery=[1], **line)[0]
+
+
+def frame(ax: Axes, variable: Variable) -> None:
+    """Show the whole range and degrees from 0 to 1, and whatever was drawn beyond them."""
+    ax.update_datalim([(variable.range[0], 0.0), (variable.range[1], 1.0)])
+    ax.margins(0.02, 0.04)
+
+
+def _is_drawable(term: PlainTerm, variable: Variable) -> bool:
+    if isinstance(term, Formula):
+        return set(term.parsed.names) <= {"x", variable.name} and not is_weighted(variable)
+    return isinstance(term, Shape | Constant)
