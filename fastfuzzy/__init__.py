@@ -61,6 +61,7 @@ __all__ = [
     "TwoSidedGaussian",
     "Variable",
     "ZShape",
+    "check",
     "load",
     "save",
 ]
@@ -69,11 +70,14 @@ _SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot")
 
 if TYPE_CHECKING:
     from fastfuzzy.formats import load, save
+    from fastfuzzy.inference.checks import check
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("load", "save"):
             return getattr(_import_module(f"{__name__}.formats"), name)
+        if name == "check":
+            return _import_module(f"{__name__}.inference.checks").check
         if name in _SUBPACKAGES:
             return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,30 @@
+"""Print a model's gaps, duplicates, conflicts and unused terms, and how its rules fire on a table."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+import fastfuzzy as ff
+from fastfuzzy.cli import common
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help=common.MODEL_HELP)
+    add("table", metavar="TABLE", nargs="?", help=common.TABLE_HELP)
+    add("--strict", action="store_true", help="exit with status 1 if anything is found")
+    common.add_table_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from fastfuzzy.inference.checks import check, count_firing
+
+    system, firing = ff.load(arguments.model), None
+    if arguments.table is not None:
+        from fastfuzzy.tables import read_numbers
+
+        inputs = [variable.name for variable in system.inputs]
+        with read_numbers(arguments.table, inputs, common.dialect(arguments)) as batches:
+            firing = count_firing(system, (batch.numbers for batch in batches))
+    review = replace(check(system), firing=firing)
+    print(review.text(limit=None))
+    return int(arguments.strict and not review.is_clean)

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+
+import fastfuzzy as ff
+from tests.cli.conftest import EXAMPLES
+
+MODULE = [sys.executable, "-m", "fastfuzzy"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "required: COMMAND"),
+        ("eval absent.fll table.csv", "absent.fll"),
+        ("eval model.json absent.csv", "absent.csv: No such file"),
+        ("eval model.json .", "directory"),
+        ("eval model.json table.csv --keep z", "no column 'z'"),
+        ("eval model.json table.csv --threads 0", "--threads must be a whole number"),
+        ("eval model.json table.csv --separator ab", "one character"),
+        ("eval model.json table.csv --encoding morse", "unknown encoding 'morse'"),
+        ("eval model.json table.csv --sheet one", "only a workbook"),
+        ("eval model.json table.csv --interval", "type-2"),
+        ("eval model.json table.csv -o out.xlsx", "the output is CSV"),
+        ("eval model.json table.csv -o absent/out.csv", "there is no folder absent"),
+        ("check faulty.fll", "did you mean 'poor'"),
+        ("convert model.json model.json", "would replace the input"),
+        ("convert model.json model.docx", "docx"),
+    ],
+)
+def test_an_error_is_one_line(command, model, table, monkeypatch, arguments, message):
+    monkeypatch.chdir(table("x\n1\n").parent)
+    faulty = (EXAMPLES / "tipper.fll").read_text().replace("is poor", "is pour").replace("is bad", "is sad")
+    model.with_name("faulty.fll").write_text(faulty)
+    status, out, err = command(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_standard_input(model):
+    done = subprocess.run(
+        [*MODULE, "eval", model, "-q"], input=b"\xef\xbb\xbfX\r\n5\r\n", capture_output=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"y\nnan\n", b"")
+
+
+def test_a_closed_pipe_is_quiet(model, table):
+    arguments = [*MODULE, "eval", model, table("x\n" + "1\n" * 100_000)]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"y\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_without_the_extra(model, table):
+    script = "import sys; sys.modules['duckdb'] = None; from fastfuzzy.cli import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", script, "eval", model, table("x\n1\n")], capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+    assert b"cli extra" in done.stderr
+
+
+@pytest.mark.parametrize("suffix", [".json", ".fll", ".fis", ".fcl"])
+def test_convert(command, tmp_path, suffix):
+    assert command("convert", EXAMPLES / "tipper.fll", tmp_path / f"tipper{suffix}") == (0, "", "")
+    assert ff.load(tmp_path / f"tipper{suffix}")(7.5, 8) == pytest.approx(
+        ff.load(EXAMPLES / "tipper.fll")(7.5, 8)
+    )
+
+
+def test_check(command, model, table):
+    status, out, _ = command("check", model, table("x\n0\n2\n5\n10\n"))
+    assert status == 0
+    assert "x from 4 to 6" in out
+    assert "1 2 50.0% 0.375 if x is low then y is a" in " ".join(out.split())
+    assert command("check", model, "--strict")[0] == 1
+    assert command("check", EXAMPLES / "tipper.fll", "--strict")[0] == 0
