@@ -65,7 +65,7 @@ def best_times(*calls, seconds=0.6, rounds=3, clock=time.process_time):
 def check_agreement(peer, ours, theirs, tolerance, share=1.0):
     """Require `share` of the values to be within `tolerance` of the peer's, or to be NaN on both sides."""
     theirs = np.reshape(theirs, np.shape(ours))
-    agrees = (np.abs(ours - theirs) <= tolerance) | (np.isnan(ours) & np.isnan(theirs))
+    agrees = np.isclose(ours, theirs, rtol=0, atol=tolerance, equal_nan=True)
     if agrees.mean() < share:
         first = np.argmin(agrees.ravel())
         raise Disagreement(

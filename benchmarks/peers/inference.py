@@ -3,10 +3,8 @@
 import re
 import statistics
 import sys
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +13,7 @@ import fastfuzzy as ff
 from ..systems import FIRST_ANSWER, SYSTEMS, grid_definition, rows
 from ._engines import in_ferrifuzz, in_numpy, in_scikit_fuzzy, run_fuzzylite
 from ._harness import (
+    Disagreement,
     Figure,
     Unavailable,
     best_times,
@@ -26,10 +25,6 @@ from ._harness import (
 
 N_ROWS = 100_000
 N_PEER_ROWS = 1_000  # a peer's time for a row has settled by here
-
-
-def row_time(system, X, seconds=0.2):
-    return best_times(partial(system.evaluate, X, threads=1), seconds=seconds)[0] / len(X)
 
 
 def beside_ferrifuzz(name, work, least, share=1.0):
@@ -84,36 +79,42 @@ def beside_scikit_fuzzy():
     yield speedup("Mamdani, 2 x 7 triangles, 49 rules", ours / len(X), "scikit-fuzzy", theirs / len(few), 2)
 
 
-def beside_fuzzylite(work, system, fll_text, least, seconds=0.2):
-    """Nothing if fuzzylite cannot read the model. It samples each output at its default of 100 points."""
+def beside_fuzzylite(work, system, fll_text, least, table=None):
+    """Nothing if fuzzylite cannot read the model. It samples each output at its default of 100 points.
+
+    A few models mean something else to fuzzylite 6 than to its successor, which made their reference `table`.
+    Our answers are then held to that, and the line says so.
+    """
     X = rows(system, N_ROWS)
     at_default = re.sub(r"(defuzzifier: *\w+) +\d+", r"\1", fll_text)
-    if peer := run_fuzzylite(at_default, X[:N_PEER_ROWS]):
-        answers, theirs = peer
-        steps = [np.ptp(output.range) / 100 for output in system.outputs]
-        ours = system.evaluate(X, threads=1)[:N_PEER_ROWS].reshape(N_PEER_ROWS, -1)
-        check_agreement(f"{work}: fuzzylite", ours, answers, 2 * np.array(steps), share=0.95)
-        yield speedup(work, row_time(system, X, seconds), "fuzzylite C++", theirs, least)
+    if not (timing := run_fuzzylite(at_default, X[:N_PEER_ROWS])):
+        return
+    peer, (answers, theirs) = "fuzzylite C++", timing
+    two_cells = np.array([np.ptp(output.range) / 50 for output in system.outputs])
+    try:
+        check_agreement(peer, system.evaluate(X)[:N_PEER_ROWS], answers, two_cells, share=0.95)
+    except Disagreement:
+        if table is None:
+            raise
+        inputs, expected = np.hsplit(np.loadtxt(table, skiprows=1), [len(system.inputs)])
+        check_agreement(table.name, system.evaluate(inputs), expected, two_cells / 20)
+        peer = "fuzzylite (differs)"
+    (ours,) = best_times(partial(system.evaluate, X, threads=1), seconds=0.03)
+    yield speedup(work, ours / N_ROWS, peer, theirs, least)
 
 
 def grids_beside_fuzzylite():
-    for name, work in (
-        ("triangles49", "2 x 7 triangles, 49 rules"),
-        ("triangles625", "4 x 5 triangles, 625 rules"),
-    ):
+    for name in ("triangles49", "triangles625"):
         system = SYSTEMS[name]()
-        with tempfile.TemporaryDirectory() as folder:
-            ff.save(system, path := Path(folder, "model.fll"))
-            yield from beside_fuzzylite(f"Mamdani, {work}", system, path.read_text(encoding="utf-8"), 2)
+        work = f"Mamdani, {len(system.rules)} rules"
+        yield from beside_fuzzylite(work, system, ff.formats.dumps(system, "fll"), 2)
 
 
 def corpus_beside_fuzzylite():
     folder, ratios = corpus() / "models" / "fll", []
     for path in sorted(folder.rglob("*.fll")):
-        name = path.relative_to(folder).with_suffix("").as_posix()[-43:]
-        for figure in beside_fuzzylite(
-            name, ff.load(path), path.read_text(encoding="utf-8"), 10, seconds=0.02
-        ):
+        name, text = path.relative_to(folder).with_suffix("").as_posix(), path.read_text(encoding="utf-8")
+        for figure in beside_fuzzylite(name[-43:], ff.load(path), text, 10, path.with_suffix(".fld")):
             ratios.append(figure.value)
             yield figure
     yield Figure(f"geometric mean of {len(ratios)} models", statistics.geometric_mean(ratios), least=100)
