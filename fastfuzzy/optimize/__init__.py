@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING
 
 from fastfuzzy.optimize.genetic import genetic_algorithm
 
+if TYPE_CHECKING:
+    from fastfuzzy.optimize.swarm import particle_swarm
+
 __all__ = [
     "genetic_algorithm",
+    "particle_swarm",
 ]
 
 # Names that need Numba, and the module of each. Import them under TYPE_CHECKING too, and add them to __all__.
-_LAZY: dict[str, str] = {}
+_LAZY: dict[str, str] = {"particle_swarm": "swarm"}
 
 if not TYPE_CHECKING:
 

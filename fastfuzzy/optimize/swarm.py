@@ -1,0 +1,264 @@
+"""Particle swarm optimisation."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numba.extending import is_jitted
+from scipy.optimize import OptimizeResult, minimize
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.jit import key_from
+from fastfuzzy.optimize import flight
+from fastfuzzy.optimize.flight import BEST, HIGH, LATEST, LOW, LOWEST, POSITION, VELOCITY, Array, Rules, Swarm
+from fastfuzzy.optimize.space import Space, search_space
+from fastfuzzy.progress import Bar, progress
+from fastfuzzy.threads import count_threads, run_in_chunks
+
+_MOST_ITERATIONS = 10**8
+_BATCH_SECONDS = 0.05  # compiled rounds return to Python this often, to hear Ctrl-C
+_THREAD_SECONDS = 2e-4  # a shorter round is not worth waking a thread for
+
+
+def particle_swarm(
+    objective: Callable[..., Any],
+    bounds: Any,
+    particles: int = 40,
+    iterations: int = 1000,
+    rng: Any = 0,
+    *,
+    args: Sequence[Any] = (),
+    vectorized: bool = False,
+    x0: Any = None,
+    integrality: Any = None,
+    ordered: Iterable[Sequence[int]] = (),
+    topology: str = "global",
+    cognitive: float = 2.05,
+    social: float = 2.05,
+    constriction: float | None = None,
+    scouts: float = 0.4,
+    patience: int | None = None,
+    tol: float = 0.0,
+    callback: Callable[[OptimizeResult], Any] | None = None,
+    polish: bool = False,
+    threads: int | None = 1,
+) -> OptimizeResult:
+    """Minimise `objective` within `bounds`.
+
+    Each round, a particle at x takes the velocity ``constriction * (v + cognitive * r1 * (own best - x) +
+    social * r2 * (neighbours' best - x))``, with r1 and r2 uniform on [0, 1) for every variable.
+
+    Parameters
+    ----------
+    objective : callable
+        ``objective(x, *args)`` gives a number; NaN counts as the worst. An ``@njit`` function is compiled
+        into the swarm's loop, and must not write to `x`.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+    particles, iterations : int
+        The objective is evaluated ``particles * (iterations + 1)`` times, unless the swarm stops early.
+    rng : int, numpy.random.Generator or None
+    vectorized : bool
+        The objective takes all the particles, (particles, variables), and gives (particles,).
+    x0 : (variables,) or (k, variables), optional
+        Where the first particles start. An earlier result's `population` carries that search on.
+    integrality : bool or (variables,) of bool, optional
+        Which variables take whole values only.
+    ordered : groups of indices
+        The variables of each group are kept in ascending order.
+    topology : "global" or "ring"
+        Whether a particle's neighbours are all the others, or the two beside it.
+    constriction : float, optional
+        By default Clerc and Kennedy's factor for ``cognitive + social``, which must then exceed 4.
+    scouts : float
+        The share of the particles that probe around the best point. With 0, this is the textbook swarm.
+    patience, tol
+        Stop when the best value has fallen by no more than `tol` in `patience` rounds.
+    callback : callable, optional
+        Gets the result so far after each round. To stop the swarm, return True or raise StopIteration.
+    polish : bool
+        Finish with L-BFGS-B on the real variables, and keep its point if that is better.
+    threads : int or None
+        Threads that share the particles of an objective that is not vectorised; None is all processors.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        `x`, `fun`, `nit`, `nfev`, `success` and `message`; `history`, the best value at the start and after
+        each round; `population` and `population_energies`, each particle's best point and its value.
+    """
+    space = search_space(bounds, integrality, ordered)
+    particles, iterations = (
+        whole("particles", particles, 2),
+        whole("iterations", iterations, 0, _MOST_ITERATIONS),
+    )
+    if not 0 <= finite("scouts", scouts) <= 1:
+        raise FuzzyError(f"scouts must be a share from 0 to 1, got {scouts!r}")
+    rules = Rules(
+        key_from(rng),
+        *_pulls(constriction, cognitive, social),
+        ring=one_of("topology", topology, ("global", "ring")) == "ring",
+        n_scouts=int(scouts * particles),
+        patience=0 if patience is None else whole("patience", patience, 1, _MOST_ITERATIONS),
+        tol=finite("tol", tol),
+    )
+    swarm = _launch(space, particles, iterations, x0, rules.key)
+    search = _Search(objective, tuple(args), vectorized, count_threads(threads), swarm, rules)
+    with progress("particle swarm", iterations + 1, "round") as bar:
+        result = search.run(callback, bar)
+    if polish and math.isfinite(result.fun):
+        _polish(result, search.value_at, space)
+    return result
+
+
+def _pulls(constriction: float | None, cognitive: float, social: float) -> tuple[float, float, float]:
+    cognitive, social = finite("cognitive", cognitive), finite("social", social)
+    if not (0 <= cognitive <= 100 and 0 <= social <= 100):
+        raise FuzzyError(f"cognitive and social must be from 0 to 100, got {cognitive:g} and {social:g}")
+    if constriction is None:
+        if (total := cognitive + social) <= 4:
+            raise FuzzyError(f"cognitive + social must exceed 4 unless constriction is given, got {total:g}")
+        constriction = 2 / (total - 2 + math.sqrt(total * (total - 4)))
+    if not 0 < finite("constriction", constriction) <= 1:
+        raise FuzzyError(f"constriction must be above 0 and at most 1, got {constriction!r}")
+    return float(constriction), cognitive, social
+
+
+def _launch(space: Space, n_particles: int, n_iterations: int, x0: Any, key: np.uint64) -> Swarm:
+    state = np.empty((6, n_particles, len(space.low)))
+    state[LOW], state[HIGH] = space.low, space.high
+    state[POSITION], aims = np.random.default_rng(key).uniform(space.low, space.high, state[:2].shape)
+    if x0 is not None:
+        starts = space.starts(x0, n_particles)
+        state[POSITION, : len(starts)] = starts
+    flight.repair(state[POSITION], space.integers, space.chains, key)
+    state[VELOCITY], state[BEST] = (aims - state[POSITION]) / 2, state[POSITION]
+    scores = np.full((2, n_particles), np.inf)
+    return Swarm(
+        state, scores, state[POSITION, 0].copy(), np.empty(n_iterations + 1), space.integers, space.chains
+    )
+
+
+class _Search:
+    """A swarm in flight, and the three ways to call its objective."""
+
+    def __init__(
+        self,
+        objective: Any,
+        args: tuple[Any, ...],
+        vectorized: bool,
+        threads: int,
+        swarm: Swarm,
+        rules: Rules,
+    ) -> None:
+        if not callable(objective):
+            raise FuzzyError(f"objective must be a function, got {objective!r:.200}")
+        self.objective, self.args, self.swarm, self.rules = objective, args, swarm, rules
+        self.vectorized, self.threads = vectorized, 1 if vectorized else threads
+        self.is_compiled = is_jitted(objective) and not vectorized
+        self.positions, self.values = swarm.state[POSITION], swarm.scores[LATEST]
+
+    def run(self, callback: Callable[[OptimizeResult], Any] | None, bar: Bar) -> OptimizeResult:
+        n_particles, last = len(self.values), len(self.swarm.history) - 1
+        step, batch, threads = -1, 1, 1
+        while step < last:
+            first, started = step + 1, time.perf_counter()
+            step = self._rounds(first, min(step + batch, last), threads)
+            seconds = max(time.perf_counter() - started, 1e-9) / (step + 1 - first)
+            bar.update(step + 1 - first)
+            if (
+                callback is not None
+                and step > 0
+                and _asks_to_stop(callback, self._result(step, "in progress"))
+            ):
+                return self._result(step, "the callback asked to stop")
+            if flight.has_stalled(self.swarm.history, self.rules, step):
+                return self._result(step, f"no progress in {self.rules.patience} iterations")
+            if callback is None:
+                batch = max(1, min(8 * batch, int(_BATCH_SECONDS / seconds)))
+            threads = min(self.threads, n_particles) if seconds * threads > _THREAD_SECONDS else 1
+        return self._result(step, "finished all iterations")
+
+    def value_at(self, x: Array) -> float:
+        self.positions[0] = x
+        self._score(0, 1)
+        return float(self.values[0])
+
+    def _rounds(self, first: int, last: int, threads: int) -> int:
+        n_particles = len(self.values)
+        if self.is_compiled and threads == 1:
+            return flight.fly(
+                self.objective, self.args, self.swarm, self.rules, first, last, 0, n_particles, True
+            )
+        for step in range(first, last + 1):
+            if threads == 1:
+                self._score(0, n_particles)
+            else:
+                run_in_chunks(self._score, n_particles, -(-n_particles // threads), threads)
+            if flight.advance(self.swarm, self.rules, step):
+                return step
+        return last
+
+    def _score(self, start: int, stop: int) -> None:
+        if self.is_compiled:
+            flight.fly(self.objective, self.args, self.swarm, self.rules, 0, 0, start, stop, False)
+            return
+        points = self.positions[start:stop].copy()  # the objective may keep or change them
+        if self.vectorized:
+            values = np.asarray(self.objective(points, *self.args))
+        else:
+            values = np.array([self.objective(point, *self.args) for point in points])
+        if values.size != stop - start or values.dtype.kind not in "biuf":
+            raise FuzzyError(
+                f"objective must give one real number for each particle; for {stop - start} it gave "
+                f"{values.dtype} of shape {values.shape}"
+            )
+        self.values[start:stop] = values.ravel()
+
+    def _result(self, step: int, message: str) -> OptimizeResult:
+        population, energies = self.swarm.state[BEST].copy(), self.swarm.scores[LOWEST].copy()
+        leader = energies.argmin()
+        success = bool(energies[leader] < np.inf)
+        return OptimizeResult(
+            x=population[leader].copy(),
+            fun=float(energies[leader]),
+            nit=step,
+            nfev=(step + 1) * len(energies),
+            success=success,
+            message=message if success else "the objective was NaN or infinite at every point tried",
+            history=self.swarm.history[: step + 1],
+            population=population,
+            population_energies=energies,
+        )
+
+
+def _asks_to_stop(callback: Callable[[OptimizeResult], Any], result: OptimizeResult) -> bool:
+    try:
+        return bool(callback(result))
+    except StopIteration:
+        return True
+
+
+def _polish(result: OptimizeResult, value_at: Callable[[Array], float], space: Space) -> None:
+    """Descend from the swarm's best point, in units of the bounds, and put any better point in `result`."""
+    free = np.setdiff1d(np.flatnonzero(space.low < space.high), space.integers)
+    start, low, high = result.x.copy(), space.low[free], space.high[free]
+    size, wall = abs(result.fun) or 1.0, result.fun + (abs(result.fun) or 1.0)
+
+    def scaled(shares: Array) -> float:
+        x = start.copy()
+        x[free] = np.clip(start[free] + shares * (high - low), low, high)
+        flight.repair(x[None], space.integers, space.chains, np.uint64(0))
+        value = value_at(x)
+        result.nfev += 1
+        if value < result.fun:
+            result.x, result.fun = x, value
+        return (value if math.isfinite(value) else wall) / size
+
+    if len(free):
+        limits = np.column_stack([low - start[free], high - start[free]]) / (high - low)[:, None]
+        options = {"ftol": 1e-15, "gtol": 1e-12, "maxcor": 20}
+        minimize(
+            scaled, np.zeros(len(free)), method="L-BFGS-B", jac="3-point", bounds=limits, options=options
+        )

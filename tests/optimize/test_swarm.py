@@ -1,0 +1,164 @@
+import numba
+import numpy as np
+import pytest
+from scipy.optimize import Bounds, rosen
+
+from fastfuzzy import FuzzyError
+from fastfuzzy.optimize import particle_swarm, swarm
+
+BOX = [(-5, 5)] * 4
+
+
+@numba.njit
+def bowl(x, centre):
+    """Undefined where the first variable is below -2."""
+    total = 0.0 if x[0] >= -2 else np.nan
+    for j in range(len(x)):
+        total += abs(x[j] - centre)
+    return total
+
+
+def sphere(X):
+    return (X**2).sum(axis=-1)
+
+
+def fast(objective=sphere, bounds=BOX, **options):
+    return particle_swarm(objective, bounds, vectorized=True, **options)
+
+
+@pytest.mark.parametrize("topology", ["global", "ring"])
+def test_every_kind_of_objective_and_any_threads_take_the_same_path(topology, monkeypatch):
+    monkeypatch.setattr(swarm, "_THREAD_SECONDS", 0)
+    options = {"args": (1.5,), "iterations": 150, "topology": topology}
+    first, *others = [
+        particle_swarm(bowl, BOX, **options),
+        particle_swarm(bowl, BOX, threads=3, **options),
+        particle_swarm(bowl.py_func, BOX, **options),
+        particle_swarm(bowl.py_func, BOX, threads=2, **options),
+        fast(lambda X, centre: [bowl.py_func(x, centre) for x in X], **options),
+    ]
+    np.testing.assert_allclose(first.x, 1.5, atol=1e-4)
+    assert (first.nit, first.nfev, first.success) == (150, 151 * 40, True)
+    assert first.fun == first.history[-1] == bowl.py_func(first.x, 1.5)
+    for other in others:
+        np.testing.assert_array_equal(other.population, first.population)
+        np.testing.assert_array_equal(other.history, first.history)
+
+
+def test_the_seed_alone_decides():
+    one, again, other = (fast(iterations=5, rng=rng).fun for rng in (1, np.random.default_rng(1), 2))
+    assert one == again != other
+
+
+@pytest.mark.parametrize("topology", ["global", "ring"])
+def test_particles_are_drawn_to_the_best_neighbour(topology):
+    """With a faint velocity and no other pull, the first step heads for the guide and stops short of it."""
+    seen = []
+    options = {"cognitive": 0, "social": 100, "constriction": 0.001, "scouts": 0, "topology": topology}
+    fast(lambda X: sphere(seen.append(X) or X), [(-5, 5)] * 30, iterations=1, **options)
+    before, after = seen
+    for i, x in enumerate(before):
+        near = before[[i - 1, i, (i + 1) % 40]] if topology == "ring" else before
+        way = near[sphere(near).argmin()] - x
+        assert np.all(np.abs(after[i] - x - 0.05 * way) <= 0.05 * np.abs(way) + 0.005)
+        assert (after[i] - x) @ way >= 0.02 * way @ way
+
+
+def test_scouts_leave_the_local_minima_that_trap_the_textbook_swarm():
+    def rastrigin(X):
+        return (X**2 - 10 * np.cos(2 * np.pi * (X - 1)) + 10).sum(axis=1)
+
+    assert fast(rastrigin, [(-4, 6)] * 10).fun < 1e-6
+    assert fast(rastrigin, [(-4, 6)] * 10, scouts=0).fun > 0.9
+
+
+def test_only_feasible_points_are_tried():
+    target, seen = np.array([9, 2.4, 3, 1, 2, 7]), []
+    result = fast(
+        lambda X: sphere((seen.append(X) or X) - target),
+        Bounds([0, -0.5, 0, 1.5, 0, 4], [5, 7.5, 9, 9, 8, 4]),
+        integrality=[0, 1, 0, 0, 0, 0],
+        ordered=[[2, 3, 4]],
+        iterations=200,
+        polish=True,
+    )
+    X = np.concatenate(seen)
+    assert np.all((X >= [0, 0, 0, 1.5, 0, 4]) & (X <= [5, 7, 9, 9, 8, 4]))
+    assert np.all(X[:, 1] % 1 == 0)
+    assert np.all(np.diff(X[:, 2:5]) >= 0)
+    np.testing.assert_allclose(result.x, [5, 2, 2, 2, 2, 4], atol=1e-2)
+    assert result.nfev == len(X)
+
+
+def test_an_integer_programme_is_solved():
+    target = np.arange(12) * 7 - 30
+    np.testing.assert_equal(fast(lambda X: sphere(X - target), [(-99, 99)] * 12, integrality=True).x, target)
+
+
+def test_a_warm_start_is_never_lost():
+    needle = np.array([1.0, 2, 3, 4])
+    assert fast(lambda X: (needle != X).any(axis=1), x0=needle, iterations=20).fun == 0
+    first = fast(iterations=20)
+    assert fast(x0=first.population, iterations=0).fun == first.fun
+
+
+@pytest.mark.parametrize("objective", [bowl, bowl.py_func])
+def test_it_stops_at_the_first_stall(objective):
+    result = particle_swarm(objective, BOX, args=(0.0,), patience=10, tol=1e-3)
+    falls = result.history[:-10] - result.history[10:]
+    assert falls[-1] <= 1e-3 < falls[:-1].min()
+    assert "no progress" in result.message
+
+
+def test_a_callback_sees_each_round_and_can_stop():
+    seen = []
+    assert fast(callback=lambda state: seen.append(state.nit) or state.nit == 3).nit == 3
+    assert seen == [1, 2, 3]
+    assert fast(callback=lambda state: next(iter([]))).nit == 1
+
+
+def test_polish_reaches_the_floor_of_a_valley():
+    rough, polished = (
+        particle_swarm(rosen, [(0, 5)] * 4, iterations=40, polish=flag) for flag in (False, True)
+    )
+    assert polished.fun < 1e-9 < rough.fun
+    assert polished.fun == rosen(polished.x)
+
+
+def test_an_objective_with_no_value_is_reported():
+    result = fast(lambda X: np.full(len(X), np.nan), iterations=5, polish=True, patience=2)
+    assert (result.success, result.fun) == (False, np.inf)
+    assert "NaN" in result.message
+
+
+def test_an_objective_may_overwrite_its_argument():
+    assert fast(lambda X: np.square(X, out=X).sum(axis=1), iterations=9).fun == fast(iterations=9).fun
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"bounds": [(1, 0)]}, "variable 0 has 1, 0"),
+        ({"bounds": [(0, np.inf)]}, "finite"),
+        ({"bounds": [(0, None)]}, "finite"),
+        ({"bounds": (0, 1)}, "pair for each variable"),
+        ({"bounds": [(0.2, 0.8)], "integrality": True}, "no value within its bounds"),
+        ({"bounds": [(2, 3), (0, 1)], "ordered": [[0, 1]]}, "no value within its bounds"),
+        ({"integrality": [0, 2]}, "True or False for each of the 4"),
+        ({"ordered": [0, 1]}, "groups of indices"),
+        ({"ordered": [[0, 4]]}, "from 0 to 3"),
+        ({"ordered": [[0, 1], [1, 2]]}, "only once"),
+        ({"ordered": [[0, 1]], "integrality": [1, 0, 0, 0]}, "mixes"),
+        ({"x0": [0, 0, 0, 6]}, "6 for variable 3"),
+        ({"x0": [0, 0]}, "a point of 4 variables"),
+        ({"topology": "rnig"}, "did you mean 'ring'"),
+        ({"particles": 1}, "particles must be"),
+        ({"scouts": 2}, "scouts must be"),
+        ({"social": 1}, "must exceed 4"),
+        ({"objective": "sphere"}, "must be a function"),
+        ({"objective": lambda X: X}, "one real number for each particle"),
+    ],
+)
+def test_bad_arguments_are_refused(options, message):
+    with pytest.raises(FuzzyError, match=message):
+        fast(**options)
