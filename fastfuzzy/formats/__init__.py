@@ -30,13 +30,13 @@ def load(
     block
         The one function block to read from an ``.fcl`` file. By default all of them make one system.
     """
+    format = _format_of(path)
     try:
-        format = _format_of(path)
         with open(path, "rb") as file:
             _check_size(os.fstat(file.fileno()).st_size)
             content = file.read(MAX_FILE_SIZE + 1)  # A pipe has no size to ask for.
         _check_size(len(content))
-        return loads(content.decode(encoding, "backslashreplace"), format, exact, block=block)
+        return loads(_decoded(content, encoding), format, exact, block=block)
     except FuzzyError as error:
         raise FuzzyError(f"{os.fspath(path)}: {error}") from None
 
@@ -78,6 +78,13 @@ def dumps(system: System, format: str) -> str:
         raise FuzzyError(f"the .{format} format cannot say {error}") from None
 
 
+def _decoded(content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding, "backslashreplace")
+    except LookupError:
+        raise FuzzyError(f"unknown encoding {encoding!r}") from None
+
+
 def _module(format: str, role: str) -> Any:
     return import_module(f"{__name__}.{one_of('format', format, FORMATS)}.{role}")
 
@@ -87,7 +94,9 @@ def _format_of(path: str | os.PathLike[str]) -> str:
         raise FuzzyError(f"expected the path of a model file, got {path!r:.200}")
     suffix = Path(path).suffix
     if suffix[1:].lower() not in FORMATS:
-        raise FuzzyError(f"a model file's name must end in .json, .fll, .fis or .fcl, got {suffix!r}")
+        raise FuzzyError(
+            f"a model file's name must end in .json, .fll, .fis or .fcl, got {Path(path).name!r}"
+        )
     return suffix[1:].lower()
 
 

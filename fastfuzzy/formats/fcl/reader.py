@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from fastfuzzy.errors import FuzzyError, nearest, one_of
@@ -25,8 +26,9 @@ from fastfuzzy.formats.notes import restore
 from fastfuzzy.formats.rewriting import rules_of, sharing_terms
 from fastfuzzy.formats.vocabulary import DEFUZZIFIERS, S_NORMS, T_NORMS, TSUKAMOTO
 from fastfuzzy.inference.model import Model, is_weighted
-from fastfuzzy.inference.polylines import Points, Singleton
+from fastfuzzy.inference.polylines import Points, Polyline, Singleton
 from fastfuzzy.inference.rules import RuleBlock
+from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant, Formula, Linear
 from fastfuzzy.inference.variables import Sampling, Variable
@@ -66,7 +68,7 @@ def _side_by_side(systems: Sequence[System], blocks: Sequence[FunctionBlock]) ->
             raise FuzzyError(f"line {block.head.line}: {problem}")
         outputs |= {one.name: one for one in system.outputs}
     check_counts(variables=len(inputs) + len(outputs), terms=len(inputs) * sum(map(_n_linear, systems)))
-    widened = [_widened(output, system, list(inputs)) for system in systems for output in system.outputs]
+    widened = [_widened(output, system, inputs) for system in systems for output in system.outputs]
     rule_blocks = [block for system in systems for block in system.blocks]
     return System(inputs.values(), widened, rule_blocks, name=systems[0].name)
 
@@ -75,7 +77,7 @@ def _n_linear(system: System) -> int:
     return sum(isinstance(term, Linear) for output in system.outputs for term in output.terms.values())
 
 
-def _widened(output: Variable, system: System, names: Sequence[str]) -> Variable:
+def _widened(output: Variable, system: System, names: Collection[str]) -> Variable:
     """An output whose Linear terms have a slope for each of `names`, which include its system's inputs."""
     terms = dict(output.terms)
     for name, term in terms.items():
@@ -195,8 +197,8 @@ class _Reader:
     def _define(self, draft: VariableDraft, inputs: Sequence[str]) -> None:
         statements = self.definitions.get(draft.name, [])
         if not draft.is_output and draft.name in self.ranges:
-            self.cursor.line = draft.line
-            draft.range = _range(self.ranges[draft.name])
+            with suppress(FuzzyError):  # It is only a comment.
+                draft.range = _range(self.ranges[draft.name])
         method = "centroid"
         for statement in statements:
             self.cursor.line = statement.line
@@ -209,7 +211,7 @@ class _Reader:
             if statement.keyword == "TERM":  # As in jFuzzyLogic, a later term replaces one of the same name.
                 self.cursor.line, (name, definition) = statement.line, _term_parts(statement)
                 draft.terms[name] = read_definition(
-                    definition, draft.name, inputs, has_values, self.by_fuzzylite
+                    definition, draft.name, inputs, has_values, self.is_jfuzzylogic
                 )
                 draft.term_lines[name] = statement.line
         if draft.is_output:
@@ -236,27 +238,26 @@ class _Reader:
 
     def _set_method(self, output: VariableDraft, method: str) -> None:
         terms = output.terms.values()
+        sets = [term for term in terms if isinstance(term, Shape) and not isinstance(term, Formula)]
+        has_wide_sets = not all(map(_is_singletons, sets))
         if (
             method == "centroid"
             and terms
-            and all(isinstance(term, Singleton | Constant | Linear) for term in terms)
+            and all(isinstance(t, Singleton | Constant | Linear) for t in terms)
         ):
             method = "weighted_average"
-        if (
-            method == "weighted_average"
-            and not self.by_fuzzylite
-            and any(isinstance(t, Points) for t in terms)
-        ):
-            output.defuzzify_by("centroid", None)  # sets of several SINGLETONS
-            return
-        if method in TSUKAMOTO:
-            output.terms |= {
-                name: Constant(t.value) for name, t in output.terms.items() if isinstance(t, Singleton)
-            }
-        elif any(isinstance(term, Formula) for term in terms) and output.range[1] == math.inf:
-            problem = "has sets that depend on the inputs, or a formula and no RANGE"
-            raise FuzzyError(f"the output {output.name!r} {problem}")
-        output.defuzzify_by(method, self.sampling)
+        if method not in TSUKAMOTO:
+            if any(isinstance(term, Formula) for term in terms) and output.range[1] == math.inf:
+                problem = "has sets that depend on the inputs, or a formula and no RANGE"
+                raise FuzzyError(f"the output {output.name!r} {problem}")
+        elif has_wide_sets and not self.by_fuzzylite:
+            raise FuzzyError(f"the METHOD of {output.name!r} is for singletons; its fuzzy sets need COG")
+        elif not has_wide_sets and any(isinstance(term, Points) for term in sets):
+            method = "centroid"  # A set of several singletons is not one value.
+        else:
+            singletons = {name: term for name, term in output.terms.items() if isinstance(term, Singleton)}
+            output.terms |= {name: Constant(term.value) for name, term in singletons.items()}
+        output.defuzzify_by(method, self.sampling if has_wide_sets or not sets else None)
 
     def _rule_block(self, section: Section, translate: RuleTranslator) -> BlockDraft:
         draft = BlockDraft(self._title(section))
@@ -301,6 +302,10 @@ def _term_parts(statement: Statement) -> tuple[str, str]:
     """The name and the definition."""
     name, _, definition = statement.body.partition("=")
     return name.strip(" \t\n:"), definition.strip(" \t\n;")
+
+
+def _is_singletons(shape: Shape) -> bool:
+    return isinstance(shape, Polyline) and not any(one.before or one.after for one in shape.corners())
 
 
 def _flag(statement: Statement) -> bool:

@@ -13,7 +13,7 @@ from fastfuzzy.formats.drafts import Cursor
 NAME = r"[\w.-]++"
 _COMMENT = re.compile(r"\(\*.*?(?:\*\)|\Z)|/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*+", re.DOTALL)
 _KEYWORD = re.compile(
-    rf"""(?<![\w.-])(?:
+    rf"""(?<![\w.-])(?=[ADEFLMORTV][A-Z])(?:
         (?:END_)?(?:FUNCTION_BLOCK|FUZZIFY|DEFUZZIFY|RULEBLOCK)\b | VAR_INPUT\b | VAR_OUTPUT\b
         | END_(?:VAR|OPTIONS?)\b | (?-i:VAR|OPTIONS?)(?=[ \t]*+\n)
         | TERM(?=\s++{NAME}\s*+:?=) | RULE(?=(?:\s++{NAME}|\d*+)\s*+:\s*+IF\b)

@@ -35,7 +35,7 @@ def is_fuzzylite(definition: str) -> bool:
 
 
 def read_definition(
-    definition: str, variable: str, inputs: Sequence[str], stands_for_value: bool, by_fuzzylite: bool
+    definition: str, variable: str, inputs: Sequence[str], stands_for_value: bool, is_jfuzzylogic: bool
 ) -> PlainTerm:
     """The term after ``TERM name :=``. A lone number is a Singleton."""
     kind, rest = re.findall(r"(\w*)(.*)", definition, re.DOTALL)[0]
@@ -45,7 +45,7 @@ def read_definition(
     if kind == "SINGLETONS":
         spikes = sorted((number(x), number(y)) for x, y in _pairs(rest))
         return Points([point for x, y in spikes for point in ((x, 0.0), (x, y), (x, 0.0))])
-    if is_fuzzylite(definition) or (by_fuzzylite and kind == "FUNCTION"):
+    if is_fuzzylite(definition) or (not is_jfuzzylogic and definition.startswith("Function")):
         return read_term(kind, rest, len(inputs))
     if kind == "FUNCTION":
         formula = Formula(re.sub(r"\b\w++(?=\s*+\()", _function_name, " ".join(rest.split())))

@@ -58,7 +58,9 @@ def lags_of(upper: Shape, lower: Shape) -> list[float] | None:
     lags = []
     for foot, top in edges:
         start, end = getattr(upper, foot), getattr(upper, top)
-        lag = (feet[foot] - start) / (end - start) if feet[foot] != start != end else 0.0
+        if not min(start, end) <= feet[foot] <= max(start, end):
+            return None
+        lag = (feet[foot] - start) / (end - start) if start != end else 0.0
         if not isinstance(upper, Polyline):
             lag = 2 * lag**2 if lag <= 0.5 else 1 - 2 * (1 - lag) ** 2
         lags.append(lag)

@@ -102,11 +102,18 @@ def _check_options(output: Variable, system: System) -> None:
     if output.clamp and not rewriting.stays_in_range(output):
         raise FuzzyError(f"that {output.name!r} is clamped to its range")
     is_middle = math.isnan(output.default) or output.default == sum(output.range) / 2
-    if output.hold or not is_middle:
+    if (output.hold or not is_middle) and _may_have_gaps(system, output.name):
         what = "holds its value" if output.hold else f"has the default {output.default:g}"
         raise FuzzyError(
             f"that {output.name!r} {what} where no rule fires: MATLAB gives the middle of the range"
         )
+
+
+def _may_have_gaps(system: System, output: str) -> bool:
+    try:
+        return bool(system.gaps(output))
+    except FuzzyError:
+        return True
 
 
 def _linear(output: Variable, inputs: Sequence[str]) -> Variable:

@@ -8,6 +8,6 @@ VERSION = 1
 
 KINDS: dict[str, type[Record]] = {
     name: kind
-    for name, kind in list(vars(fastfuzzy).items())
-    if isinstance(kind, type) and issubclass(kind, Record)
+    for name in fastfuzzy.__all__
+    if isinstance(kind := getattr(fastfuzzy, name), type) and issubclass(kind, Record)
 }
