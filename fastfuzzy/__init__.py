@@ -69,6 +69,7 @@ __all__ = [
 _SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot")
 
 if TYPE_CHECKING:
+    from fastfuzzy import maps as maps
     from fastfuzzy.formats import load, save
     from fastfuzzy.inference.checks import check
 else:

@@ -50,6 +50,14 @@ def by_position(values: Any, positions: Mapping[str, int], what: str) -> dict[in
     return located
 
 
+def by_edge(values: Mapping[Any, Any], positions: Mapping[str, int], what: str) -> dict[tuple[int, int], Any]:
+    """A mapping from (cause, effect), as one from their positions."""
+    for key in values:
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise FuzzyError(f"the keys of {what} must be (cause, effect), got {key!r:.100}")
+    return {(locate(i, positions), locate(j, positions)): value for (i, j), value in values.items()}
+
+
 def labelled_states(states: Any, names: Sequence[str], positions: Mapping[str, int]) -> Array:
     """States from anything but a plain array. A mapping leaves the concepts that it omits at 0."""
     if isinstance(states, Mapping):

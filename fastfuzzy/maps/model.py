@@ -161,7 +161,8 @@ class CognitiveMap:
         clamp
             Concepts held from the start, each at one value or at one for each state.
         push
-            A constant to add to each of these concepts' inputs, before the squashing.
+            A constant to add to each of these concepts' inputs, before the squashing. It acts as an edge,
+            so a driver that is pushed is no longer held.
         weights
             An (n, edges) array that gives each state weights of its own, in the order of `edges`.
         """
@@ -188,7 +189,7 @@ class CognitiveMap:
         states: Any,
         clamp: Values | None = None,
         tol: float = 1e-6,
-        max_steps: int = 1000,
+        max_steps: int = 10_000,
         threads: int | None = None,
         *,
         watch: Concept | Iterable[Concept] | None = None,
@@ -282,6 +283,8 @@ class CognitiveMap:
         if push is not None:
             located = by_position(push, self._positions, "push")
             pushes = {at: finite(f"the push on {self.concepts[at]!r}", one) for at, one in located.items()}
+            if both := [self.concepts[at] for at in pushes if at in levels]:
+                raise FuzzyError(f"{both[0]!r} is clamped, so a push on it would do nothing")
         rows = array.reshape(-1, array.shape[-1])
         if weights is not None and len(weights) != len(rows):
             raise FuzzyError(f"there are {len(weights):,} rows of weights for {len(rows):,} states")
@@ -311,3 +314,9 @@ class CognitiveMap:
                     raise FuzzyError(f"the clamp on {name!r} must be a number or {shape}, got {column.shape}")
                 states[..., at] = column
         return states, levels
+
+
+def check_map(model: Any) -> CognitiveMap:
+    if not isinstance(model, CognitiveMap):
+        raise FuzzyError(f"this takes a CognitiveMap, got {model!r:.100}")
+    return model

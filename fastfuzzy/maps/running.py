@@ -41,7 +41,7 @@ class Runner:
 
     def __init__(self, edges: Edges, rule: Rule, drivers: Array, dtype: Any) -> None:
         self.edges, self.dtype = edges, np.dtype(dtype)
-        self.width = LANE_BYTES // self.dtype.itemsize
+        self.width: int = LANE_BYTES // self.dtype.itemsize
         self.wiring = wire(edges, dtype)
         self._loop = squash_loop(rule.squash, self.dtype)
         real = self.dtype.type
@@ -59,7 +59,7 @@ class Runner:
         """The drivers that are held, with `clamps` and `pushes` by position."""
         if not clamps and not pushes:
             return self._free
-        held = dict.fromkeys(self._free.held.tolist(), np.nan) | clamps
+        held = {at: np.nan for at in self._free.held.tolist() if at not in pushes} | clamps
         return Controls(
             np.array(list(held), np.intp),
             np.array(list(held.values()), self.dtype),
@@ -115,9 +115,8 @@ class Runner:
             return self.width if 5 * n_states > self.width else 1
         if 3 * n_states > 2 * self.width and n_rows * LANE_BYTES <= _MOST_TILE_BYTES:
             return self.width
-        return (
-            ALIGNMENT // self.dtype.itemsize if n_states > 2 and n_rows * ALIGNMENT <= _MOST_TILE_BYTES else 1
-        )
+        fits_a_line = n_states > 2 and n_rows * ALIGNMENT <= _MOST_TILE_BYTES
+        return self.width * ALIGNMENT // LANE_BYTES if fits_a_line else 1
 
     def _run(
         self,
@@ -136,7 +135,7 @@ class Runner:
         is_packed = weights is None and self._density > (0.4 if width > 1 else 0.1)
         wiring, task = self._packed if is_packed else self.wiring, (self.dynamics, controls, stopping)
         n_rows = N_PLANES * plane_rows(n_concepts, width) + N_GAUGES + n_own
-        shape = n_rows + ALIGNMENT if width == 1 else (n_rows + 1, width, 1)[: 2 + (width < self.width)]
+        shape: Any = n_rows + ALIGNMENT if width == 1 else (n_rows + 1, width, 1)[: 2 + (width < self.width)]
 
         def call(states: Array, weights: Array | None, interrupt: Array, out: Array, outcomes: Array) -> int:
             own = self._no_weights if weights is None else self._plain(weights)

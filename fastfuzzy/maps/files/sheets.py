@@ -1,0 +1,188 @@
+"""Adjacency matrices and edge lists, as rows of cells."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.maps.edges import align
+from fastfuzzy.maps.files.grids import Row, check_spelling, find_column, find_ends
+from fastfuzzy.maps.graphs import AnyMap
+from fastfuzzy.maps.symbolic import NUMBER
+
+Cells = list[tuple[str, str, str]]  # cause, effect, and the text of the weight
+
+_WEIGHTS = ("weight", "influence", "strength", "value", "edgevalue", "edgeweight", "w", "sign")
+_BLANKS = ("", "-", "na", "n/a", "#n/a", "nan")
+_NUMBER = re.compile(rf"[-+]?{NUMBER}")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_HAS_I = re.compile(r"(?<![^\W\d])I(?!\w)")
+_MOST_TITLE_ROWS = 50
+
+
+def read(rows: list[Row], decimal: str | None, neutrosophic: bool | None) -> tuple[Any, list[str], bool]:
+    """The edges, the concepts, and whether any weight holds I."""
+    if not rows:
+        raise FuzzyError("the table is empty")
+    cells, concepts = _arrange(rows)
+    texts = [text.strip().replace("\N{MINUS SIGN}", "-") for _, _, text in cells]
+    has_i = any(_HAS_I.search(text) and not re.search(r"\w\s+\w", text) for text in texts)
+    commas = [text for text in texts if "," in text and _is_number(text)]
+    if commas and decimal is None and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, commas)):
+        raise FuzzyError(f"the comma in {commas[0]!r} may mark decimals or thousands; give the decimal mark")
+    edges: list[tuple[str, str, float | str]] = []
+    for (cause, effect, _), text in zip(cells, texts, strict=True):
+        if text.casefold() in _BLANKS:
+            continue
+        if _NUMBER.fullmatch(number := text if decimal == "." else text.replace(",", ".")):
+            edges.append((cause, effect, float(number)))
+        elif has_i if neutrosophic is None else neutrosophic:
+            edges.append((cause, effect, text))
+        else:
+            raise FuzzyError(
+                f"the weight from {cause!r} to {effect!r} is {text!r:.60}, which is not a number"
+            )
+    return edges, concepts, has_i
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")))
+
+
+def _is_text(cell: str) -> bool:
+    return cell.strip().casefold() not in _BLANKS and not _is_number(cell)
+
+
+def _arrange(rows: list[Row]) -> tuple[Cells, list[str]]:
+    """Tell the layout from the labels."""
+    overlaps = [_overlap(row, rows[at + 1 :]) for at, row in enumerate(rows[:_MOST_TITLE_ROWS])]
+    top = overlaps.index(max(overlaps))
+    if overlaps[top] == len(rows) - top - 1 == sum(bool(cell.strip()) for cell in rows[top][1:]) > 0:
+        return _labelled_matrix(rows[top], rows[top + 1 :])
+    if found := find_ends(rows):
+        at, cause, effect = found
+        others = [column for column, cell in enumerate(rows[at]) if cell and column not in (cause, effect)]
+        weight = others[0] if len(others) == 1 else find_column(rows[at], _WEIGHTS)
+        if weight is None:
+            raise FuzzyError("an edge list needs a column named 'weight'")
+        if long := next((row for row in rows[at + 1 :] if any(row[max(cause, effect, *others) + 1 :])), None):
+            raise FuzzyError(f"the row {', '.join(long)!r:.100} has more cells than the header")
+        return _edge_list([(row[cause], row[effect], row[weight]) for row in rows[at + 1 :]])
+    # A title fills one cell.
+    first = next((at for at, row in enumerate(rows) if any(row[1:]) or not _is_text(row[0])), len(rows) - 1)
+    body = rows[first:]
+    if (
+        all(row[0].startswith("(") and "".join(row).rstrip().endswith(")") for row in body)
+        and len(body[0]) == 3
+    ):
+        return _edge_list([(row[0][1:], row[1], row[2].rstrip()[:-1]) for row in body])
+    if len(body[0]) == 3 and _is_text(body[-1][1]) and not _HAS_I.fullmatch(body[-1][1]):
+        has_header = (
+            _is_text(body[0][2]) and not any(_is_text(row[2]) for row in body[1:]) and body[0][2] != "I"
+        )
+        return _edge_list([(row[0], row[1], row[2]) for row in body[has_header:]])
+    if any(_is_text(row[0]) and not _HAS_I.fullmatch(row[0]) for row in body[1:]):
+        top = top if overlaps[top] else first
+        return _labelled_matrix(rows[top], rows[top + 1 :])
+    return _unlabelled(body)
+
+
+def _overlap(header: Row, below: list[Row]) -> int:
+    """How many of the rows `below` have their label in `header`."""
+    if _is_number(header[0]):
+        return 0
+    return len({cell.strip() for cell in header[1:] if cell.strip()} & {row[0].strip() for row in below})
+
+
+def _labelled_matrix(header: Row, body: list[Row]) -> tuple[Cells, list[str]]:
+    if not header[-1] and header[0].strip() in {row[0].strip() for row in body}:
+        header = ["", *header[:-1]]  # R leaves out the corner.
+    used = [at for at in range(1, len(header)) if header[at].strip() or any(row[at].strip() for row in body)]
+    columns, labels = [header[at] for at in used], [row[0] for row in body]
+    # Spaces round a name count only where they are all that tells two apart.
+    if len({name.strip() for name in columns}) == len(set(columns)):
+        columns, labels = [name.strip() for name in columns], [name.strip() for name in labels]
+    if "" in columns or "" in labels:
+        raise FuzzyError(f"a {'column' if '' in columns else 'row'} of the matrix has weights but no label")
+    align(labels, columns)
+    pairs = list(zip(columns, used, strict=True))
+    return [
+        (label, name, row[at]) for label, row in zip(labels, body, strict=True) for name, at in pairs
+    ], columns
+
+
+def _unlabelled(rows: list[Row]) -> tuple[Cells, list[str]]:
+    """Rows without labels: a square matrix, perhaps under a header, or edges between numbered concepts."""
+    width = len(rows[0])
+    has_header = all(map(_is_text, rows[0])) and not any(map(_HAS_I.fullmatch, rows[0]))
+    body = rows[has_header:]
+    ends = [cell.strip() for row in body for cell in row[:2]]
+    is_list = width == 3 and all(map(str.isdecimal, ends))
+    if is_list and len(body) != 3:
+        return _edge_list([(row[0], row[1], row[2]) for row in body])
+    if is_list and max(map(int, ends)) > 1:
+        raise FuzzyError("this may be a matrix or three edges; label its rows, or head it from, to, weight")
+    if len(body) != width:
+        raise FuzzyError(
+            f"{len(body)} rows of {width} cells are neither a square matrix nor a list of edges; "
+            "label the rows and columns, or head the list from, to, weight"
+        )
+    names = [cell.strip() for cell in rows[0]] if has_header else [f"C{at + 1}" for at in range(width)]
+    return _labelled_matrix(["", *names], [[name, *row] for name, row in zip(names, body, strict=True)])
+
+
+def _edge_list(rows: Cells) -> tuple[Cells, list[str]]:
+    cells = [(cause.strip(), effect.strip(), weight) for cause, effect, weight in rows]
+    if lone := next((row for row in cells if not (row[0] and row[1])), None):
+        raise FuzzyError(f"the row {', '.join(lone)!r:.100} lacks a cause or an effect")
+    concepts = list(dict.fromkeys(name for row in cells for name in row[:2]))
+    check_spelling(concepts)
+    return cells, sorted(concepts, key=int) if all(map(str.isdecimal, concepts)) else concepts
+
+
+def write(model: AnyMap, path: Path, layout: str) -> None:
+    names, edges = model.concepts, model.edges
+    rows: list[list[Any]]
+    if layout == "edges":
+        check_spelling(names)
+        linked = {name for edge in edges for name in edge[:2]}
+        rows = [list(edge) for edge in edges] + [[name, name, 0.0] for name in names if name not in linked]
+        header = ["from", "to", "weight"]
+    else:
+        weights = {(cause, effect): weight for cause, effect, weight in edges}
+        rows = [[cause, *(weights.get((cause, effect), 0.0) for effect in names)] for cause in names]
+        header = ["", *names]
+    (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(path, header, rows)
+
+
+def _write_csv(path: Path, header: Row, rows: list[list[Any]]) -> None:
+    import pyarrow as pa
+
+    from fastfuzzy.tables import TableWriter
+
+    columns = list(zip(*rows, strict=True))
+    n_texts = 1 + max(at for at, column in enumerate(columns) if any(isinstance(one, str) for one in column))
+    texts = [pa.array(map(str, column)) for column in columns[:n_texts]]
+    with path.open("wb") as file:
+        TableWriter(file, header).write(texts, [np.array(column) for column in columns[n_texts:]])
+
+
+def _write_workbook(path: Path, header: Row, rows: list[list[Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.utils.exceptions import IllegalCharacterError
+
+    if len(rows) >= 2**20:
+        raise FuzzyError(f"a sheet holds {2**20 - 1:,} edges, and this map has {len(rows):,}; save it as CSV")
+    book = Workbook()
+    sheet = book.active
+    try:
+        for row_number, row in enumerate([header, *rows], 1):
+            for column_number, value in enumerate(row, 1):
+                # Left to itself, openpyxl rounds a number to 16 digits and runs "=..." as a formula.
+                cell = sheet.cell(row_number, column_number, str(value))
+                cell.data_type = "s" if isinstance(value, str) else "n"
+    except IllegalCharacterError:
+        raise FuzzyError(f"a workbook cannot hold the control character in {value!r}") from None
+    book.save(path)

@@ -1,0 +1,183 @@
+"""Neutrosophic cognitive maps, in which an edge or a concept may be indeterminate."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.maps.concepts import Concept, check_names, locate, locate_all
+from fastfuzzy.maps.edges import index_edges
+from fastfuzzy.maps.symbolic import Value
+
+THRESHOLDS = ("real", "strict", "loose")
+
+Level = int | str  # 0, 1 or "I"
+
+
+@dataclass(frozen=True)
+class HiddenPattern:
+    """`states` runs from the start to the first repeat, and ``products[k]`` is ``states[k]`` times W.
+
+    `period` is 1 at a fixed point, k on a cycle of k states, and 0 if the steps ran out.
+    """
+
+    states: list[dict[str, Level]]
+    products: list[dict[str, Value]]
+    period: int
+
+    @property
+    def state(self) -> dict[str, Level]:
+        return self.states[-1]
+
+    @property
+    def steps(self) -> int:
+        return len(self.products)
+
+    @property
+    def cycle(self) -> list[dict[str, Level]]:
+        """The states that repeat."""
+        return self.states[-self.period - 1 : -1]
+
+    def trace(self, letter: str = "A") -> str:
+        """The iteration in the usual notation, one product a line."""
+        lines = [f"{letter}1 = {_vector(self.states[0].values())}"]
+        for number, (product, state) in enumerate(zip(self.products, self.states[1:], strict=True), 1):
+            entries = (f"({value})" if len(value) > 1 else value for value in product.values())
+            result = f"{letter}{number + 1} = {_vector(state.values())}"
+            lines.append(f"{letter}{number}W = {_vector(entries)} \N{RIGHTWARDS ARROW} {result}")
+        return "\n".join(lines) + f" = {letter}{len(self.states) - self.period}" * bool(self.period)
+
+    def __repr__(self) -> str:
+        return f"HiddenPattern(state={self.state}, steps={self.steps}, period={self.period})"
+
+
+class NeutrosophicMap:
+    """An immutable map of (cause, effect, weight) edges.
+
+    A weight is a number, "I", the name of a positive symbol, or a sum such as "0.5 + I" or "-w1".
+    `concepts` sets the order, and may add concepts without edges. Adding maps adds their weights.
+    """
+
+    def __init__(self, edges: Iterable[Any], concepts: Iterable[str] | None = None) -> None:
+        indexed, names = index_edges(edges, concepts)
+        self._positions = {name: position for position, name in enumerate(names)}
+        values = {
+            (i, j): Value.of(indexed[i, j], f"the weight from {names[i]!r} to {names[j]!r}")
+            for i, j in sorted(indexed)
+        }
+        self._weights = {ends: value for ends, value in values.items() if value}
+
+    @classmethod
+    def from_matrix(cls, weights: Iterable[Iterable[Any]], concepts: Iterable[str]) -> "NeutrosophicMap":
+        """From ``weights[cause][effect]``."""
+        names, rows = check_names(concepts), [list(row) for row in weights]
+        if {len(rows), *map(len, rows)} != {len(names)}:
+            raise FuzzyError(f"the weights must be {len(names)} rows of {len(names)}, one for each concept")
+        return cls([(names[i], names[j], w) for i, row in enumerate(rows) for j, w in enumerate(row)], names)
+
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        return tuple(self._positions)
+
+    @property
+    def edges(self) -> list[tuple[str, str, float | str]]:
+        """(cause, effect, weight), with a float or text for each weight."""
+        names = self.concepts
+        return [(names[i], names[j], value.plain()) for (i, j), value in self._weights.items()]
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for value in self._weights.values() for name in value.symbols))
+
+    def substitute(self, values: Mapping[str, float]) -> "NeutrosophicMap":
+        """The map with positive numbers in place of some symbols."""
+        symbols, names = self.symbols, self.concepts
+        for symbol, value in values.items():
+            if finite(one_of("symbol", symbol, symbols), value) <= 0:
+                raise FuzzyError(f"a symbol stands for a positive number, got {symbol} = {value!r}")
+        edges = [(names[i], names[j], value.substitute(values)) for (i, j), value in self._weights.items()]
+        return NeutrosophicMap(edges, names)
+
+    def hidden_pattern(
+        self, on: Concept | Iterable[Concept], threshold: str = "real", max_steps: int = 10_000
+    ) -> HiddenPattern:
+        """Switch the concepts `on`, keep them on, and multiply and threshold until a state repeats.
+
+        The `threshold` turns a + bI into a state. Under "real", a > 0 gives 1, a pure multiple of I gives I,
+        and the rest gives 0. "strict" gives I whenever b is not 0, and "loose" ignores b.
+        """
+        one_of("threshold", threshold, THRESHOLDS)
+        names, held = self.concepts, set(locate_all(on, self._positions))
+        state: tuple[Level, ...] = tuple(int(position in held) for position in range(len(names)))
+        states, products, seen, period = [state], [], {state: 0}, 0
+        for step in range(1, whole("max_steps", max_steps, 1) + 1):
+            product = self._multiply(state)
+            state = tuple(
+                1 if at in held else _level(value, threshold, names[at], step)
+                for at, value in enumerate(product)
+            )
+            states.append(state)
+            products.append(dict(zip(names, product, strict=True)))
+            if period := step - seen.setdefault(state, step):
+                break
+        return HiddenPattern([dict(zip(names, state, strict=True)) for state in states], products, period)
+
+    def exposure(self, target: Concept, on: Concept | Iterable[Concept], threshold: str = "real") -> Value:
+        """All that acts on `target` at the fixed point: its entry in the last product."""
+        name, pattern = self.concepts[locate(target, self._positions)], self.hidden_pattern(on, threshold)
+        entries = [product[name] for product in pattern.products[-pattern.period :]]
+        if not pattern.period or any(entry != entries[0] for entry in entries):
+            raise FuzzyError(f"the exposure of {name!r} keeps changing; see the products of hidden_pattern")
+        return entries[0]
+
+    def __add__(self, other: "NeutrosophicMap") -> "NeutrosophicMap":
+        if not isinstance(other, NeutrosophicMap):
+            return NotImplemented
+        parts: dict[tuple[str, str], list[Value]] = {}
+        for model in (self, other):
+            names = model.concepts
+            for (i, j), value in model._weights.items():
+                parts.setdefault((names[i], names[j]), []).append(value)
+        edges = [(*ends, Value.total(values)) for ends, values in parts.items()]
+        return NeutrosophicMap(edges, dict.fromkeys(self.concepts + other.concepts))
+
+    def __radd__(self, other: int) -> "NeutrosophicMap":
+        return self if other == 0 else NotImplemented  # as `sum` begins
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, NeutrosophicMap):
+            return NotImplemented
+        return (self._positions, self._weights) == (other._positions, other._weights)
+
+    def __hash__(self) -> int:
+        return hash((self.concepts, *self._weights))
+
+    def __repr__(self) -> str:
+        return f"<NeutrosophicMap: {len(self._positions):,} concepts, {len(self._weights):,} edges>"
+
+    def _multiply(self, state: Sequence[Level]) -> list[Value]:
+        inputs: list[list[Value]] = [[] for _ in state]
+        for (cause, effect), weight in self._weights.items():
+            if state[cause]:
+                inputs[effect].append(weight.times_i() if state[cause] == "I" else weight)
+        return list(map(Value.total, inputs))
+
+
+def _level(value: Value, threshold: str, concept: str, step: int) -> Level:
+    def sign(part: Value) -> int:
+        if part.sign is None:
+            raise FuzzyError(
+                f"in product {step}, {concept!r} receives {value}, whose sign depends on the values of "
+                f"{', '.join(part.symbols)}; give them with substitute"
+            )
+        return part.sign
+
+    if threshold == "strict" and sign(value.indeterminate):
+        return "I"
+    if real := sign(value.real):
+        return int(real > 0)
+    return "I" if threshold == "real" and sign(value.indeterminate) else 0
+
+
+def _vector(entries: Iterable[object]) -> str:
+    return f"({' '.join(map(str, entries))})"

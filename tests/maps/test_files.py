@@ -1,0 +1,157 @@
+import openpyxl
+import pytest
+
+from fastfuzzy import FuzzyError, maps
+from fastfuzzy.maps import CognitiveMap, NeutrosophicMap
+
+EDGES = [("rain", "crop", 0.5), ("crop", "food price", -0.25), ("food price", "crop", 1)]
+MODEL = CognitiveMap.from_edges(EDGES)
+AWKWARD = CognitiveMap.from_edges(
+    [("=1+1", 'a,"b";c', 0.1 + 0.2), ("жара", "=1+1", -1 / 3), ("7", "7", 1), ("NA", "I", 0)]
+)
+SYMBOLIC = NeutrosophicMap([("a", "b", "I"), ("b", "c", "-w1"), ("c", "a", 0.5), ("c", "b", "0.5+2I")])
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(text, name="map.csv"):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",rain,crop,food price\nrain,0,0.5,0\ncrop,0,0,-0.25\nfood price,0,1,0\n",
+        "saved,today\n,rain,crop,food price\nfood price,,1,\nrain,,.5\ncrop,,,-0.25",
+        "\ufeffFarm\r\nsaved today\r\n\r\n;Concept;rain;crop; food price;\r\n"
+        ";rain;;0,5;\r\n;crop ;;;\u22120,25\r\n;food price;NA;1;-",
+        '"rain","crop","food price"\n"rain",0,0.5,0\n"crop",0,0,-0.25\n"food price",0,1,0\n',
+        "rain,crop,food price\n0,0.5,0\n0,0,-0.25\n0,1,0\n",
+        "from,to,weight\nrain,crop,0.5\ncrop,food price,-0.25\nfood price,crop,1\n",
+        "Farm\nNote\tWEIGHT\tTarget\tSource\nwet, mostly\t0.5\tcrop\train\n"
+        "\t-0.25\tfood price\tcrop\n\t1\tcrop\tfood price",
+        "von;nach;Gewicht\nrain;crop;0,5\ncrop;food price;-0,25\nfood price;crop;1\n",
+        "rain,crop,0.5\ncrop,food price,-0.25\nfood price,crop,1\nrain,food price,\n",
+    ],
+)
+def test_tables_as_people_save_them(written, text):
+    assert maps.load(written(text)) == MODEL
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("0,1,0\n0,0,1\n1,0,0", [("C1", "C2", 1), ("C2", "C3", 1), ("C3", "C1", 1)]),
+        (",1,2\n2,0.5,0\n1,0,1", [("1", "2", 1), ("2", "1", 0.5)]),
+        ("(10, 2, 1),\n(2, 10, -0.5)", [("2", "10", -0.5), ("10", "2", 1)]),
+        ("1 2 0.5\n2 1 1", [("1", "2", 0.5), ("2", "1", 1)]),
+        (",from,to\nfrom,0,1\nto,0,0", [("from", "to", 1)]),
+        (",a,b\na,0,I\nb,I,0", [("a", "b", "I"), ("b", "a", "I")]),
+        (",a\na,0.5", [("a", "a", 0.5)]),
+    ],
+)
+def test_layouts_that_look_like_others(written, text, edges):
+    assert maps.load(written(text)).edges == edges
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",a,b\na,0,1\nB,1,0", "rows have 'B' but the columns do not; did you mean 'b'"),
+        (",a,b,c\na,0,1,0\nb,1,0,0", "columns have 'c' but the rows do not"),
+        (",a,b\na,0,1\nb,1,0\na,0,0", "'a' appears more than once"),
+        (",a,b\na,0,high\nb,1,0", "from 'a' to 'b' is 'high'"),
+        (",a,b\na,0,1,1\nb,1,0", "no label"),
+        (";a;b\na;0;1,000\nb;1;0", "decimals or thousands"),
+        ("from,to,weight\na,b,1\na,b,0.5", "given twice"),
+        ("from,to,weight\na,b,1\na,b,0", "given twice"),
+        ("from,to,weight\na,b,0,5\nb,a,1", "more cells than the header"),
+        ("from,to,weight\na,b,1\nB,a,1", "'b' and 'B'"),
+        ("from,to,weight\na,,1", "lacks a cause or an effect"),
+        ("from,to\na,b", "'weight'"),
+        ("1,2,1\n2,3,1\n3,1,1", "a matrix or three edges"),
+        ("", "empty"),
+    ],
+)
+def test_faulty_tables(written, text, message):
+    with pytest.raises(FuzzyError, match=rf"map\.csv: .*{message}"):
+        maps.load(written(text))
+
+
+@pytest.mark.parametrize("layout", ["matrix", "edges"])
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".json", ".mmp"])
+@pytest.mark.parametrize("model", [AWKWARD, SYMBOLIC])
+def test_round_trips(tmp_path, model, suffix, layout):
+    path = tmp_path / f"map{suffix}"
+    if model is SYMBOLIC and suffix == ".mmp":
+        with pytest.raises(FuzzyError, match="'a' to 'b' is I"):
+            maps.save(model, path)
+        assert not path.exists()
+    else:
+        maps.save(model, path, layout)
+        assert maps.load(path) == model
+
+
+def test_names_are_never_formulas(tmp_path):
+    maps.save(AWKWARD, tmp_path / "map.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "map.xlsx").active["B1"].data_type == "s"
+    maps.save(AWKWARD, tmp_path / "map.csv")
+    assert (tmp_path / "map.csv").read_text(encoding="utf-8").count("'=1+1") == 2
+
+
+def test_json_keeps_the_dynamics(tmp_path):
+    model = MODEL.replace(
+        rule="quasi-nonlinear", squash="tanh", steepness=2, hold_drivers=True, nonlinearity=0.5
+    )
+    maps.save(model, tmp_path / "map.json")
+    assert maps.load(tmp_path / "map.json") == model
+    assert maps.load(tmp_path / "map.json", rule="kosko") == model.replace(rule="kosko")
+
+
+def test_mental_modelers_xml(written):
+    path = written(
+        """\ufeff<?xml version="1.0"?><mentalModeler><concepts>
+        <concept><id>4</id><name>a</name><relationships>
+          <relationship><id>9</id><name>stale</name><influence>M-</influence></relationship>
+          <relationship><id>4</id><influence>NaN</influence></relationship></relationships></concept>
+        <concept><id>9</id><name>a</name></concept></concepts>
+        <scenarios><scenario><name>s</name><concepts><concept><id>4</id><influence>0</influence></concept>
+          <concept><id>9</id><influence>L+</influence></concept></concepts></scenario></scenarios>
+        </mentalModeler>""",
+        "map.mmp",
+    )
+    assert maps.load(path).edges == [("a", "a (2)", -0.62)]
+    assert maps.load_scenarios(path) == {"s": maps.Scenario({"a (2)": 0.25})}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("map.mmp", "<mentalmodeler><concepts>", "neither XML nor JSON"),
+        ("map.mmp", '{"concepts": [{"id": 1, "relationships": [{"id": 2, "influence": 1}]}]}', "id '2'"),
+        ("map.mmp", '{"concepts": 3}', "list of objects"),
+        ("map.json", '{"edges": [["a", "b", 1]], "rules": "kosko"}', "did you mean 'rule'"),
+        ("map.json", '{"edges": [["a", "b"]]}', "cause, effect, weight"),
+        ("map.json", "[", "not valid JSON"),
+        ("map.xlsx", "a,b", "workbook"),
+    ],
+)
+def test_faulty_files(written, name, text, message):
+    with pytest.raises(FuzzyError, match=message):
+        maps.load(written(text, name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name;a -> b (-);b -> a\nx;H;+L\ny;M;\n",
+        "expert,from,to,rating\nx,a,b,-H\nx,b,a,+L\ny,a,b,-M\n",
+        "from,to,x,y\na,b,-H,-M\nb,a,+L,\n",
+        "Expert,From,To,-H,-M,+L\nx,a,b,1,,\nx,b,a,,,x\ny,a,b,0,1,0\n",
+    ],
+)
+def test_tables_of_ratings(written, text):
+    assert maps.load_ratings(written(text)) == {("a", "b"): ["-H", "-M"], ("b", "a"): ["+L", None]}
