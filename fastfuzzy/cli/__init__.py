@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fastfuzzy import __version__
-from fastfuzzy.cli import check, convert, evaluate
+from fastfuzzy.cli import check, convert, evaluate, simulate
 from fastfuzzy.cli.common import tell
 from fastfuzzy.errors import FuzzyError
 
-_COMMANDS = {"eval": evaluate, "check": check, "convert": convert}
+_COMMANDS = {"eval": evaluate, "check": check, "convert": convert, "simulate": simulate}
 _EXTRA_MODULES = ("duckdb", "pyarrow", "python_calamine")
 
 # Shells report a process that a signal ended as 128 plus the signal's number.

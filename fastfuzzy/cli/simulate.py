@@ -1,0 +1,148 @@
+"""Run a cognitive map, and print CSV."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any, BinaryIO
+
+import fastfuzzy as ff
+from fastfuzzy.cli import common
+from fastfuzzy.errors import FuzzyError, one_of
+
+_CHANGES = {
+    "clamp": "hold a concept at a value",
+    "pulse": "set a concept to a value once",
+    "push": "add to a concept's input in every step",
+}
+_FUZZY_ONLY = ("start", "initial", *_CHANGES, "scenario", "restart", "steps", "states", "tol")
+_NEUTROSOPHIC_ONLY = ("threshold", "trace")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("map", metavar="MAP", help="a .mmp or .json file, or a matrix or an edge list in text or a workbook")
+    add("-o", "--output", default="-", metavar="FILE", help="write here, in place of standard output")
+    add = parser.add_argument_group("the map's dynamics").add_argument
+    add("--rule", help="kosko (default), modified, rescaled or quasi-nonlinear")
+    add("--squash", help="sigmoid (default), tanh, saturating, bivalent or trivalent")
+    add("--steepness", type=float, metavar="X")
+    add("--nonlinearity", type=float, metavar="X", help="of the quasi-nonlinear rule (default: 0.8)")
+    add("--hold-drivers", action="store_true", default=None, help="hold concepts that have no incoming edge")
+    add = parser.add_argument_group("what to run; by default, the baseline beside any scenarios").add_argument
+    add("--initial", type=float, metavar="X", help="where every concept starts (default: 1)")
+    add("--start", action="append", metavar="NAME=X", help="where one concept starts")
+    for name, meaning in _CHANGES.items():
+        add(f"--{name}", action="append", metavar="NAME=X", help=meaning)
+    add("--scenario", action="append", metavar="NAME", help="a scenario stored in a .mmp file")
+    add("--restart", action="store_true", default=None, help="run scenarios from the start, not the baseline")
+    add("--steps", type=int, metavar="N", help="print the trajectory of so many steps from the start")
+    add(
+        "--states", metavar="TABLE", help="settle each row of this table, which has a column for each concept"
+    )
+    add("--tol", type=float, metavar="X", help="the move that counts as rest (default: 1e-6)")
+    add("--max-steps", type=int, metavar="N")
+    add = parser.add_argument_group("neutrosophic maps").add_argument
+    add("--on", action="append", metavar="NAME", help="switch a concept on, and print the hidden pattern")
+    add("--threshold", help="real (default), strict or loose")
+    add("--trace", action="store_true", default=None, help="print each product, as text")
+    common.add_table_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    """The status is 1 if some run found neither a fixed point nor a cycle."""
+    options = _given(arguments, *ff.maps.model.OPTIONS)
+    dialect = vars(common.dialect(arguments))
+    model = ff.maps.load(arguments.map, neutrosophic=bool(arguments.on) or None, **dialect, **options)
+    with common.csv_output(arguments.output, arguments.map, *filter(None, [arguments.states])) as file:
+        if isinstance(model, ff.maps.NeutrosophicMap):
+            _refuse(arguments, _FUZZY_ONLY, "a neutrosophic map")
+            return _hidden_pattern(model, arguments, file)
+        _refuse(arguments, _NEUTROSOPHIC_ONLY, "a fuzzy map")
+        scenario = ff.maps.Scenario(**{name: _pairs(arguments, name) for name in _CHANGES})
+        if arguments.states is not None:
+            _refuse(arguments, ("start", "initial", "steps", "scenario", "restart"), "--states")
+            return _settle_rows(model, scenario, arguments, file)
+        start = dict.fromkeys(model.concepts, 1.0 if arguments.initial is None else arguments.initial)
+        start |= _pairs(arguments, "start")
+        if arguments.steps is None:
+            return _compare(model, start, scenario, arguments, file)
+        _refuse(arguments, ("scenario", "restart", "tol", "max_steps"), "--steps")
+        path = model.trajectory(
+            start | dict(scenario.pulse), arguments.steps, scenario.clamp, push=scenario.push
+        )
+        _write(file, ["step", *model.concepts], [range(len(path))], path.T)
+        return 0
+
+
+def _compare(model: Any, start: dict[str, float], scenario: Any, arguments: Namespace, file: BinaryIO) -> int:
+    scenarios = {} if scenario == ff.maps.Scenario() else {"scenario": scenario}
+    for name in arguments.scenario or ():
+        stored = ff.maps.load_scenarios(arguments.map)
+        scenarios[name] = stored[one_of("scenario", name, stored)]
+    result = ff.maps.compare(model, scenarios, start, **_given(arguments, "restart", "tol", "max_steps"))
+    header = ["concept", *result.states.columns, *(f"{name} change" for name in scenarios)]
+    _write(file, header, [model.concepts], [*result.states.values.T, *result.difference.values.T])
+    for note in result.notes:
+        common.tell(note)
+    return int(0 in result.periods.values())
+
+
+def _settle_rows(model: Any, scenario: Any, arguments: Namespace, file: BinaryIO) -> int:
+    from fastfuzzy.tables import TableWriter, read_numbers
+
+    writer, n_unsettled = TableWriter(file, [*model.concepts, "steps", "period"]), 0
+    limits = _given(arguments, "tol", "max_steps")
+    with read_numbers(arguments.states, model.concepts, common.dialect(arguments)) as batches:
+        for batch in batches:
+            settled = model.settle(
+                batch.numbers | scenario.pulse, scenario.clamp, push=scenario.push, **limits
+            )
+            writer.write([], [*settled.state.T, settled.steps.astype(float), settled.period.astype(float)])
+            n_unsettled += int((settled.period == 0).sum())
+    writer.write_header()
+    if n_unsettled:
+        common.tell(f"rows with no fixed point or cycle: {n_unsettled:,}")
+    return int(n_unsettled > 0)
+
+
+def _hidden_pattern(model: Any, arguments: Namespace, file: BinaryIO) -> int:
+    if not arguments.on:
+        raise FuzzyError("this map is neutrosophic; name the concepts to switch on with --on")
+    pattern = model.hidden_pattern(arguments.on, **_given(arguments, "threshold", "max_steps"))
+    if arguments.trace:
+        file.write(pattern.trace().encode() + b"\n")
+    else:
+        columns = [model.concepts, pattern.state.values(), pattern.products[-1].values()]
+        _write(file, ["concept", "state", "input"], columns, [])
+    if pattern.period != 1:
+        end = f"a cycle of {pattern.period} states" if pattern.period else "no fixed point or cycle"
+        common.tell(f"the map reached {end} in {pattern.steps:,} steps")
+    return int(pattern.period == 0)
+
+
+def _write(file: BinaryIO, header: list[str], texts: Any, numbers: Any) -> None:
+    import pyarrow as pa
+
+    from fastfuzzy.tables import TableWriter
+
+    TableWriter(file, header).write([pa.array(map(str, column)) for column in texts], list(numbers))
+
+
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+
+
+def _refuse(arguments: Namespace, names: tuple[str, ...], context: str) -> None:
+    for name in _given(arguments, *names):
+        raise FuzzyError(f"--{name.replace('_', '-')} does not go with {context}")
+
+
+def _pairs(arguments: Namespace, option: str) -> dict[str, float]:
+    pairs = {}
+    for text in getattr(arguments, option) or ():
+        name, _, value = text.rpartition("=")
+        if name in pairs:
+            raise FuzzyError(f"--{option} gives {name!r} twice")
+        try:
+            pairs[name] = float(value if name else "")
+        except ValueError:
+            raise FuzzyError(f"--{option} takes NAME=NUMBER, such as price=0.5; got {text!r}") from None
+    return pairs

@@ -1,0 +1,143 @@
+"""Cognitive maps: the graph, a trajectory, and what scenarios change."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.ticker import MaxNLocator
+
+from fastfuzzy.errors import FuzzyError, whole
+from fastfuzzy.inference.columns import Array, real_array
+from fastfuzzy.inference.display import printable
+from fastfuzzy.maps.concepts import Concept, locate_all
+from fastfuzzy.maps.graphs import AnyMap, check_any_map
+from fastfuzzy.maps.model import CognitiveMap, Settled, check_map
+from fastfuzzy.maps.scenarios import Comparison
+from fastfuzzy.maps.symbolic import Value
+from fastfuzzy.plot import style
+
+MOST_EDGES = 2000
+
+_LOOKS: dict[str, dict[str, Any]] = {
+    "raises": {"color": "tab:blue", "linestyle": "-"},
+    "lowers": {"color": "tab:orange", "linestyle": "-"},
+    "either": {"color": "dimgray", "linestyle": "-"},
+    "indeterminate": {"color": "dimgray", "linestyle": "--"},
+}
+
+
+def graph(model: AnyMap, positions: Mapping[str, Any] | None = None, ax: Axes | None = None) -> Axes:
+    """The concepts, round a circle or at `positions`. An edge is wider if stronger, and dashed with I."""
+    names, edges = check_any_map(model).concepts, model.edges
+    if max(len(names), len(edges)) > MOST_EDGES:
+        raise FuzzyError(f"a picture can show {MOST_EDGES:,} concepts and edges, got {model!r}")
+    points = _points(names, positions)
+    ax = style.axes(ax)
+    ax.scatter(points[:, 0], points[:, 1], s=40, color="black", zorder=3)
+    outward = points - points.mean(axis=0)
+    for name, point, (dx, dy) in zip(names, points, outward, strict=True):
+        angle = np.arctan2(dy, dx)
+        # Many names fit round a circle only as its spokes.
+        turn = np.degrees(angle) + 180 * (dx < 0) if positions is None and len(names) > 16 else 0
+        placing: dict[str, Any] = {
+            "ha": "right" if dx < 0 else "left",
+            "va": "center",
+            "rotation": turn,
+            "rotation_mode": "anchor",
+        }
+        offset = 9 * np.cos(angle), 9 * np.sin(angle)
+        ax.annotate(
+            printable(name),
+            point,
+            offset,
+            textcoords="offset points",
+            fontsize="small",
+            **placing,
+            **style.PLAIN,
+        )
+    where = dict(zip(names, points, strict=True))
+    strongest = max((abs(weight) for *_, weight in edges if isinstance(weight, float)), default=1.0)
+    kinds = set()
+    for cause, effect, weight in edges:
+        value = Value.of(weight)
+        kinds.add(
+            kind := "indeterminate"
+            if value.indeterminate
+            else {1: "raises", -1: "lowers"}.get(value.sign or 0, "either")
+        )
+        look = {
+            "linewidth": 0.5 + 2 * abs(weight) / strongest if isinstance(weight, float) else 1.2,
+            **_LOOKS[kind],
+        }
+        if cause == effect:
+            x, y = where[cause]
+            ax.scatter(x, y, s=200, facecolor="none", edgecolor=look.pop("color"), **look)
+        else:
+            shape: dict[str, Any] = {
+                "arrowstyle": "-|>",
+                "connectionstyle": "arc3,rad=0.12",
+                "mutation_scale": 11,
+            }
+            ax.add_patch(FancyArrowPatch(where[cause], where[effect], shrinkA=5, shrinkB=5, **shape, **look))
+    entries = [(Line2D([], [], **look), kind) for kind, look in _LOOKS.items() if kind in kinds]
+    style.legend(ax, entries)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+    return ax
+
+
+def trajectory(
+    model: CognitiveMap, path: Any, concepts: Iterable[Concept] | None = None, ax: Axes | None = None
+) -> Axes:
+    """One state's `path`, from ``model.trajectory`` or ``model.settle(..., trajectory=True)``."""
+    names = check_map(model).concepts
+    if isinstance(path, Settled) and (path := path.trajectory) is None:
+        raise FuzzyError("there is no trajectory; settle with trajectory=True")
+    values = real_array(path, "path")
+    if values.ndim != 2 or values.shape[1] != len(names):
+        raise FuzzyError(f"path must have the shape (steps, {len(names)}), got {values.shape}")
+    chosen = range(len(names)) if concepts is None else locate_all(concepts, model._positions)
+    ax, entries = style.axes(ax), []
+    for index, at in enumerate(chosen):
+        (line,) = ax.plot(
+            values[:, at], color=style.color(index), linestyle=("-", "--", ":")[index // 10 % 3]
+        )
+        entries.append((line, names[at]))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.label(ax, "step", "value")
+    style.legend(ax, entries)
+    return ax
+
+
+def differences(comparison: Comparison, most: int = 25, ax: Axes | None = None) -> Axes:
+    """Bars of each scenario's change from the baseline, for the `most` concepts that change most."""
+    if not isinstance(comparison, Comparison) or not (table := comparison.difference).columns:
+        raise FuzzyError("this plot takes what maps.compare gives for one scenario or more")
+    order = np.argsort(-np.nan_to_num(np.abs(table.values)).max(axis=1), kind="stable")[
+        : whole("most", most, 1)
+    ]
+    ax, height, entries = style.axes(ax), 0.8 / len(table.columns), []
+    for index, name in enumerate(table.columns):
+        rows = np.arange(len(order)) - 0.4 + (index + 0.5) * height
+        bars = ax.barh(rows, table.values[order, index], height, color=style.color(index))
+        entries.append((bars[0], name + " (does not settle)" * (comparison.periods[name] == 0)))
+    ax.set_yticks(
+        range(len(order)), [printable(table.rows[at]) for at in order], fontsize="small", **style.PLAIN
+    )
+    ax.set_ylim(len(order) - 0.5, -0.5)
+    ax.axvline(0, color="black", linewidth=0.8)
+    style.label(ax, "change from the baseline", "")
+    style.legend(ax, entries)
+    return ax
+
+
+def _points(names: tuple[str, ...], positions: Mapping[str, Any] | None) -> Array:
+    if positions is None:
+        angles = 2 * np.pi * np.arange(len(names)) / len(names)
+        return np.column_stack([np.sin(angles), np.cos(angles)])
+    if missing := [name for name in names if np.shape(positions.get(name, ())) != (2,)]:
+        raise FuzzyError(f"positions has no (x, y) for {missing[0]!r}")
+    return real_array([positions[name] for name in names], "positions")
