@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 from fastfuzzy.errors import FuzzyError
@@ -20,6 +21,8 @@ from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant, Formula, Term
 from fastfuzzy.inference.variables import Variable
+
+HedgedSet = Callable[[Term, tuple[Hedge, ...]], Term]
 
 
 def model_of(system: System) -> Model:
@@ -148,24 +151,31 @@ def without_else(model: Model) -> Model:
     return map_rules(model, change)
 
 
-def without_any(model: Model) -> Model:
-    """``any`` becomes a term that is 1 everywhere."""
-    if all(claim.term is not None for rule in model.rules for claim in propositions(rule.condition)):
-        return model
-    inputs = {variable.name: variable for variable in model.inputs}
-    extended: dict[str, Variable] = {}
+def with_new_terms(model: Model, define: Callable[[Is], tuple[str, Term] | None]) -> Model:
+    """Claims that `define` gives a name and a set for, hedges and all, become claims about that new term."""
+    terms = {variable.name: dict(variable.terms) for variable in model.inputs}
 
+    @cache
     def change(claim: Is) -> Is:
-        if claim.term is not None:
+        if (definition := define(claim)) is None:
             return claim
-        variable = inputs.get(claim.variable, model.inputs[0])
-        name = unique("always", variable.terms)
-        if variable.name not in extended:
-            flat = Points([(end, 1.0) for end in variable.range])
-            extended[variable.name] = replace(variable, terms={**variable.terms, name: flat})
-        return Is(variable.name, name, claim.hedges)
+        variable = claim.variable if claim.variable in terms else model.inputs[0].name
+        name = unique(definition[0], terms[variable])
+        terms[variable][name] = definition[1]
+        return Is(variable, name)
 
-    return with_variables(map_rules(model, lambda rule, _: [map_claims(rule, change)]), extended.values())
+    changed = map_rules(model, lambda rule, _: [map_claims(rule, change)])
+    return with_variables(changed, (replace(one, terms=terms[one.name]) for one in model.inputs))
+
+
+def without_any(model: Model) -> Model:
+    """``any`` becomes a term that is the same everywhere."""
+
+    def define(claim: Is) -> tuple[str, Term] | None:
+        level = 1 - claim.hedges.count("not") % 2
+        return None if claim.term is not None else ("always" if level else "never", Points([(0, level)]))
+
+    return with_new_terms(model, define)
 
 
 def with_values(model: Model) -> Model:
@@ -230,8 +240,8 @@ def summing(model: Model) -> Model:
     return replace(model, blocks=(*kept, *added))
 
 
-def without_set_hedges(model: Model) -> Model:
-    """Each hedged output set becomes a term of its own."""
+def without_set_hedges(model: Model, hedged_set: HedgedSet | None = None) -> Model:
+    """Each hedged output set becomes a term of its own. `hedged_set` makes those that are no plain shape."""
     terms = {output.name: dict(output.terms) for output in model.outputs if not is_weighted(output)}
     names: dict[tuple[str, str, tuple[Hedge, ...]], str] = {}
 
@@ -241,7 +251,7 @@ def without_set_hedges(model: Model) -> Model:
         own = terms[part.variable]
         if part[:3] not in names:
             names[part[:3]] = unique("_".join([*map(str, part.hedges), part.term]), own)
-            own[names[part[:3]]] = _hedged_set(own[part.term], part.hedges)
+            own[names[part[:3]]] = _hedged_set(own[part.term], part.hedges, hedged_set)
         return part._replace(term=names[part[:3]], hedges=())
 
     changed = map_rules(
@@ -328,9 +338,11 @@ def _at_maxima(output: Variable) -> Variable:
     return replace(output, terms={name: value(name, term) for name, term in output.terms.items()})
 
 
-def _hedged_set(term: Term, hedges: tuple[Hedge, ...]) -> Term:
+def _hedged_set(term: Term, hedges: tuple[Hedge, ...], otherwise: HedgedSet | None) -> Term:
     if hedges == ("not",) and isinstance(term, Polyline):
         return Points([(x, 1 - y * term.height) for x, y in term.vertices()])
     if (power := exponent(hedges)) > 0 and isinstance(term, Gaussian):
         return Gaussian(term.mean, term.sigma / math.sqrt(power), height=term.height**power)
-    raise FuzzyError(f"the hedge {hedges[0]!r} on an output's {type(term).__name__}")
+    if otherwise is None:
+        raise FuzzyError(f"the hedge {hedges[0]!r} on an output's {type(term).__name__}")
+    return otherwise(term, hedges)

@@ -51,7 +51,7 @@ def test_another_encoding_loses_nothing(system, tmp_path):
 def test_a_refusal_leaves_the_old_file(system, tmp_path):
     ff.save(system, path := tmp_path / "model.fis")
     odd = ff.System([ff.Variable("x", (0, 1), {"a": ff.Spike(0, 1)})], system.outputs, [])
-    with pytest.raises(ff.FuzzyError, match=r"\.fis format cannot say a Spike, in term 'a' of 'x'"):
+    with pytest.raises(ff.FuzzyError, match=r"\.fis format cannot say the shape Spike, in term 'a' of 'x'"):
         ff.save(odd, path)
     assert path.read_text(encoding="utf-8") == dumps(system, "fis")
 

@@ -134,8 +134,8 @@ def test_faults_have_their_line(old, new, cause):
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [
-        ("if x is extremely low then y is a", "a hedge that is the power 3, in the rule: if x is extremely"),
-        ("if x is low then y is very a", "the hedge 'very' on an output's Triangle"),
+        ("if y is extremely a then z is one", "a hedge that is the power 3"),
+        ("if x is low then y is seldom a", "the hedge 'seldom' on a set, in the rule: if x is low then"),
         ("if x is low then y is a with 0.5; else y is a", "'else' beside weights"),
     ],
 )

@@ -71,6 +71,17 @@ def test_fuzzylite_agrees_on_every_shape(tmp_path):
 
 
 @needs_fuzzylite
+def test_fuzzylite_agrees_on_hedges_that_it_lacks(tmp_path):
+    kinds = ff.Triangle, ff.Trapezoid, ff.Ramp, ff.Gaussian, ff.Bell, ff.Sigmoid, ff.SShape, ff.ZShape, ff.Arc
+    for shape in every_shape(np.random.default_rng(2)):
+        if isinstance(shape, kinds):
+            x, y = (ff.Variable(name, (0, 10), {"a": shape}) for name in "xy")
+            rules = "if x is not extremely a then y is very a; if x is power(1.5) a then y is not a"
+            system = ff.System([x], [y], rules, implication="product")
+            assert assert_fuzzylite_agrees(system, dumps(system, "fll"), tmp_path) > 10
+
+
+@needs_fuzzylite
 def test_fuzzylite_agrees_on_what_is_rewritten(tmp_path):
     x = ff.Variable.partition("x", (0, 10), ["low", "mid", "high"])
     outputs = [

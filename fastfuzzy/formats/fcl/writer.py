@@ -169,7 +169,7 @@ def _set(shape: Shape) -> str:
         case TwoSidedGaussian() if shape.left_mean > shape.right_mean:
             raise FuzzyError("a TwoSidedGaussian whose left mean is above its right one")
     if (kind := _KINDS.get(type(shape))) is None:
-        raise FuzzyError(f"a {type(shape).__name__}")
+        raise FuzzyError(f"the shape {type(shape).__name__}")
     return " ".join([kind, *map(str, SHAPES[kind].values(shape))])
 
 

@@ -19,7 +19,7 @@ from fastfuzzy.formats.shapes import FAR, simplest, slanted
 from fastfuzzy.formats.vocabulary import DEFUZZIFIERS, S_NORMS, T_NORMS
 from fastfuzzy.inference.model import Model, is_weighted
 from fastfuzzy.inference.operators import Hedge
-from fastfuzzy.inference.polylines import Points, Polyline
+from fastfuzzy.inference.polylines import Polyline
 from fastfuzzy.inference.rules import Conclusion, Condition, Is, Join, Rule, RuleBlock
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
@@ -157,15 +157,17 @@ def _shape(shape: Shape) -> str:
     if isinstance(shape, Polyline):
         return _polygon(shape)
     if (kind := _KINDS.get(type(shape))) is None:
-        raise FuzzyError(f"a {type(shape).__name__}")
+        raise FuzzyError(f"the shape {type(shape).__name__}")
     return f"'{kind}',{_listed(SHAPES[kind].values(shape))}"
 
 
 def _polygon(shape: Polyline) -> str:
     """An open shoulder ends far away, since only recent versions of MATLAB have ramps."""
     vertices = list(slanted(shape))
-    if isinstance(shape, Points) and [y for _, y in vertices] == [1]:
+    if [y for _, y in vertices] == [1]:
         vertices = [(-2 * FAR, 0), (-FAR, 1), (FAR, 1), (2 * FAR, 0)]
+    elif [y for _, y in vertices] == [0]:
+        vertices = [(FAR / 4, 0), (FAR / 3, 1), (FAR / 2, 0)]
     vertices[:0] = [(-2 * FAR, 0), (-FAR, 1)] * (vertices[0][1] == 1)
     vertices += [(FAR, 1), (2 * FAR, 0)] * (vertices[-1][1] == 1)
     xs, ys = zip(*vertices, strict=True)

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from graphlib import TopologicalSorter
 from itertools import groupby
 from typing import cast
@@ -11,6 +12,7 @@ from typing import cast
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.formats import rewriting
 from fastfuzzy.formats.fll import ACTIVATIONS, SAMPLES, SHAPES
+from fastfuzzy.formats.fll.functions import as_formula
 from fastfuzzy.formats.formulas import OPERATIONS, decimal, formula_text, short_enough
 from fastfuzzy.formats.notes import Naming, disguise
 from fastfuzzy.formats.rewriting import exponent, hedges_inward, rules_of
@@ -49,10 +51,12 @@ def write(system: System) -> Iterator[str]:
     if system.is_type2:
         raise FuzzyError("type-2 sets")
     model = rewriting.without_else(rewriting.model_of(system))
-    model = rewriting.without_set_hedges(rewriting.with_values(model))
+    model = rewriting.without_set_hedges(rewriting.with_values(model), as_formula)
     # fuzzylite skips a rule of strength 0 before it could negate that strength.
     model = rewriting.with_strength_hedges(model, lambda _, hedges: "not" not in hedges)
-    model = _in_running_order(rewriting.map_rules(rewriting.summing(model), _plain_rules))
+    model = rewriting.map_rules(rewriting.summing(model), _with_hedges_inward)
+    model = rewriting.with_new_terms(model, partial(_hedged_input, {one.name: one for one in model.inputs}))
+    model = _in_running_order(rewriting.map_rules(model, _plain_rules))
     model, comments = disguise(model, _naming(model))
     yield from comments
     yield f"Engine: {model.name}".rstrip()
@@ -123,8 +127,12 @@ def _term(term: Term, variable: Variable, is_value: bool) -> str:
     if isinstance(term, Linear):
         return _listed("Linear", [*term.slopes, term.intercept])
     shape = cast(Shape, term)
-    if isinstance(shape, Formula | Arc | SemiEllipse):
-        text = _formula(shape, variable, is_value)
+    if isinstance(shape, Arc | SemiEllipse):
+        if is_value:
+            raise FuzzyError("the shape Arc as a Tsukamoto term")
+        shape = as_formula(shape)
+    if isinstance(shape, Formula):
+        text = formula_text(shape, _OPERATIONS) if is_value else _membership(shape, variable)
         return "Function " + short_enough(
             text if shape.height == 1 else f"{decimal(shape.height)} * ({text})"
         )
@@ -140,7 +148,7 @@ def _term(term: Term, variable: Variable, is_value: bool) -> str:
     if isinstance(shape, Step):
         return _listed("Binary", [shape.edge, math.inf if shape.rising else -math.inf, *height])
     if (kind := _KINDS.get(type(shape))) is None:
-        raise FuzzyError(f"a {type(shape).__name__}")
+        raise FuzzyError(f"the shape {type(shape).__name__}")
     return _listed(kind, [*SHAPES[kind].values(shape), *height])
 
 
@@ -148,21 +156,10 @@ def _listed(kind: str, values: Sequence[float]) -> str:
     return " ".join([kind, *map(str, values)])
 
 
-def _formula(shape: Formula | Arc | SemiEllipse, variable: Variable, is_value: bool) -> str:
-    """fuzzylite 6 has no ellipses, and no version holds a formula's membership between 0 and 1."""
-    if isinstance(shape, Formula):
-        if is_value:
-            return formula_text(shape, _OPERATIONS)
-        text = formula_text(shape, _OPERATIONS, lambda name: "x" if name == variable.name else name)
-        return text if shape.parsed.steps[-4:] == (1.0, "min", 0.0, "max") else f"max(min({text}, 1), 0)"
-    if is_value:
-        raise FuzzyError("an Arc as a Tsukamoto term")
-    if isinstance(shape, Arc):
-        distance = f"max((x - {decimal(shape.end)}) / {decimal(shape.start - shape.end)}, 0)"
-    else:
-        left, middle, _ = shape.landmarks()
-        distance = f"((x - {decimal(middle)}) / {decimal(middle - left)})"
-    return f"sqrt(max(1 - {distance} ^ 2, 0))"
+def _membership(formula: Formula, variable: Variable) -> str:
+    """fuzzylite does not hold a formula between 0 and 1."""
+    text = formula_text(formula, _OPERATIONS, lambda name: "x" if name == variable.name else name)
+    return text if formula.parsed.steps[-4:] == (1.0, "min", 0.0, "max") else f"max(min({text}, 1), 0)"
 
 
 def _block(block: RuleBlock) -> Iterator[str]:
@@ -195,9 +192,20 @@ def _condition(condition: Condition) -> str:
     return f" {condition.connective} ".join(parts)
 
 
-def _plain_rules(rule: Rule, block: RuleBlock) -> Iterator[Rule]:
+def _with_hedges_inward(rule: Rule, block: RuleBlock) -> list[Rule]:
+    return [rule._replace(condition=hedges_inward(cast(Condition, rule.condition), block))]
+
+
+def _hedged_input(inputs: Mapping[str, Variable], claim: Is) -> tuple[str, Term] | None:
+    """A term in place of a claim whose hedges fuzzylite lacks."""
+    variable, term, hedges = claim
+    if term is None or variable not in inputs or all(_words_for(hedge) is not None for hedge in hedges):
+        return None
+    return "_".join([*map(str, hedges), term]), as_formula(inputs[variable].terms[term], hedges)
+
+
+def _plain_rules(rule: Rule, _: RuleBlock) -> Iterator[Rule]:
     """A rule in fuzzylite's hedges. Those of a conclusion stay on for the next, or else the rule is split."""
-    rule = rule._replace(condition=hedges_inward(cast(Condition, rule.condition), block))
     rule = rewriting.map_claims(rule, lambda c: c._replace(hedges=_hedge_words(c.hedges)) if c.hedges else c)
     run: list[Conclusion] = []
     carried: tuple[Hedge, ...] = ()
@@ -214,14 +222,19 @@ def _plain_rules(rule: Rule, block: RuleBlock) -> Iterator[Rule]:
 def _hedge_words(hedges: Sequence[Hedge]) -> tuple[Hedge, ...]:
     words: list[Hedge] = []
     for hedge in hedges:
-        mantissa, doublings = math.frexp(exponent([hedge]))
-        if hedge in _HEDGES:
-            words.append(_HEDGES[str(hedge)])
-        elif mantissa == 0.5 and abs(doublings) < 16:
-            words += ["very"] * (doublings - 1) + ["somewhat"] * (1 - doublings)
-        else:
+        if (own := _words_for(hedge)) is None:
             raise FuzzyError(f"a hedge that is the power {exponent([hedge]):g}")
+        words += own
     return tuple(words)
+
+
+def _words_for(hedge: Hedge) -> list[str] | None:
+    if hedge in _HEDGES:
+        return [_HEDGES[str(hedge)]]
+    mantissa, doublings = math.frexp(exponent([hedge]))
+    if mantissa != 0.5 or abs(doublings) > 16:
+        return None
+    return ["very"] * (doublings - 1) + ["somewhat"] * (1 - doublings)
 
 
 def _in_running_order(model: Model) -> Model:
