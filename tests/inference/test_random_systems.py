@@ -18,6 +18,7 @@ from .twin.operators import HEDGES, S_NORMS, T_NORMS
 EXACT_PAIRS = list(product(["min", "product"], ["max", "sum"]))
 GAUSSIANS = [make.MAKERS[ff.Gaussian]]
 TRAPEZOIDS = [make.MAKERS[ff.Trapezoid]]
+LINES_AND_CURVES = [(make.SLOPED, EXACT), (GAUSSIANS, CLOSE)]
 
 
 def check(rng, inputs, outputs, rules, tolerance, n_rows=16, defuzzifiers=("centroid",), **options):
@@ -53,6 +54,24 @@ def test_piecewise_linear_outputs_are_exact(rng, kind, implication, aggregation)
 
 
 @pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
+@pytest.mark.parametrize("kind", OUTPUTS)
+def test_equal_strengths(rng, kind, implication, aggregation):
+    inputs, outputs = make.inputs(rng, [make.MAKERS[ff.Step]]), [OUTPUTS[kind](rng)]
+    rules = make.rules(rng, inputs, outputs, 5, weight=lambda: rng.choice([0.25, 0.5, 1]))
+    check(rng, inputs, outputs, rules, EXACT, 8, OF_SETS, implication=implication, aggregation=aggregation)
+
+
+@pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
+@pytest.mark.parametrize(("makers", "tolerance"), LINES_AND_CURVES, ids=["lines", "curves"])
+def test_many_overlapping_output_sets(rng, makers, tolerance, implication, aggregation):
+    inputs, outputs = make.inputs(rng), [make.variable(rng, "out", makers, 20)]
+    rules = make.rules(rng, inputs, outputs, 30)
+    check(
+        rng, inputs, outputs, rules, tolerance, 3, OF_SETS, implication=implication, aggregation=aggregation
+    )
+
+
+@pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
 def test_complemented_conclusions_are_exact(rng, implication, aggregation):
     def conclude(rng, output):
         return make.claim(rng, output, make.hedges(rng, 0.3, ["not"]))
@@ -64,9 +83,7 @@ def test_complemented_conclusions_are_exact(rng, implication, aggregation):
 
 @pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
 @pytest.mark.parametrize("scale", [1e-9, 1e-30, 1e-200])
-@pytest.mark.parametrize(
-    ("makers", "tolerance"), [(make.SLOPED, EXACT), (GAUSSIANS, CLOSE)], ids=["lines", "curves"]
-)
+@pytest.mark.parametrize(("makers", "tolerance"), LINES_AND_CURVES, ids=["lines", "curves"])
 def test_tiny_strengths_lose_no_accuracy(rng, makers, tolerance, scale, implication, aggregation):
     inputs, outputs = make.inputs(rng), [make.variable(rng, "out", makers)]
     rules = make.rules(rng, inputs, outputs, weight=lambda: scale * 10 ** rng.uniform(-2, 0))
@@ -302,6 +319,20 @@ def test_type2_mamdani(rng, kind, implication, aggregation):
     rules = make.rules(rng, inputs, outputs, hedging=0.15, conclude=conclude)
     tolerance = EXACT if kind in ("sloped", "polylines") and aggregation != "probor" else CLOSE
     check(rng, inputs, outputs, rules, tolerance, 10, implication=implication, aggregation=aggregation)
+
+
+@pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
+@pytest.mark.parametrize("scale", [1, 1e-9, 1e-200])
+@pytest.mark.parametrize(
+    "makers", [make.ON_GRID[1:], [make.MAKERS[ff.Singleton]]], ids=["edges", "singletons"]
+)
+def test_type2_with_vertical_edges_and_tiny_strengths(rng, makers, scale, implication, aggregation):
+    inputs, outputs = (
+        make.inputs(rng, make.type2(make.SLOPED)),
+        [make.variable(rng, "out", make.type2(makers))],
+    )
+    rules = make.rules(rng, inputs, outputs, weight=lambda: scale * rng.uniform(0.1, 1))
+    check(rng, inputs, outputs, rules, EXACT, 5, implication=implication, aggregation=aggregation)
 
 
 @pytest.mark.parametrize("conjunction", ["min", "product", "einstein"])
