@@ -66,7 +66,7 @@ __all__ = [
     "save",
 ]
 
-_SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot")
+_SUBPACKAGES = ("formats", "learn", "maps", "optimize", "plot", "regression")
 
 if TYPE_CHECKING:
     from fastfuzzy import maps as maps

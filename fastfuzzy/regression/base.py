@@ -1,0 +1,102 @@
+"""What the estimators share: checking crisp or triangular data, and predicting from linear coefficients."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.regression import triangles
+from fastfuzzy.regression.rows import Rows
+from fastfuzzy.regression.triangles import Floats
+from fastfuzzy.validation import as_fuzzy_error, in_training_order
+
+
+def checked_inputs(estimator: Any, X: Any, reset: bool) -> Floats:
+    """`X` as (n, p), or as (n, p, 3) if some of its numbers have a width."""
+    if not reset:
+        check_is_fitted(estimator)
+        X = in_training_order(estimator, X)
+    with as_fuzzy_error():
+        table: Floats = validate_data(estimator, X, dtype=np.float64, allow_nd=True, reset=reset)
+    if table.shape[2:] not in ((), (3,)) or not table.size:
+        raise FuzzyError(f"X must have shape (n, p), or (n, p, 3) for low, mode and high; got {table.shape}")
+    triangles.check_size("X", table)
+    if table.ndim == 2:
+        return table
+    triangles.check_order("X", table)
+    return table[..., 1].copy() if triangles.is_crisp(table) else table
+
+
+def checked_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Rows:
+    """The training data, with its weights of zero still in."""
+    X = checked_inputs(estimator, X, reset=True)
+    if y is None:
+        raise FuzzyError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    with as_fuzzy_error():
+        y = np.asarray(y)
+        y = triangles.as_triangles("y", column_or_1d(y, warn=True) if y.shape[1:] in ((), (1,)) else y)
+        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    if len(y) != len(X):
+        raise FuzzyError(f"X has {len(X):,} rows but y has {len(y):,}")
+    if not weights.any():
+        raise FuzzyError("sample_weight is zero for every row; some weight must be non-zero")
+    return Rows(X, y, weights)
+
+
+def weighty(rows: Rows) -> Rows:
+    """The rows whose weight is not zero."""
+    return rows if rows.weights.all() else rows.take(rows.weights > 0)
+
+
+def input_names(estimator: Any) -> list[str]:
+    return list(getattr(estimator, "feature_names_in_", [f"x{j}" for j in range(estimator.n_features_in_)]))
+
+
+class FuzzyRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A regressor of triangular numbers. A subclass sets `objective_` last when it fits."""
+
+    objective_: float
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to `X`, (n, p) or (n, p, 3), and `y`, (n,) or (n, 3). The three are low, mode, high."""
+        self._fit(weighty(checked_rows(self, X, y, sample_weight)))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The modes of the predictions, (n,)."""
+        return self.predict_fuzzy(X)[:, 1].copy()
+
+    def predict_fuzzy(self, X: Any) -> Floats:
+        """The predictions as (n, 3): low, mode, high."""
+        raise NotImplementedError
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R squared of the modes."""
+        observed = triangles.as_triangles("y", np.ravel(y) if np.shape(y)[1:] == (1,) else y)
+        return float(r2_score(observed[:, 1], self.predict(X), sample_weight=sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "objective_")
+
+    def _fit(self, rows: Rows) -> None:
+        raise NotImplementedError
+
+
+class FuzzyLinearModel(FuzzyRegressor):
+    """``intercept_ + sum(coef_[j] * X[:, j])``, where `intercept_` is (3,) and `coef_` is (p, 3)."""
+
+    def predict(self, X: Any) -> Floats:
+        """The modes of the predictions, (n,)."""
+        X = checked_inputs(self, X, reset=False)
+        return triangles.linear_modes(np.vstack([self.intercept_, self.coef_]), X)
+
+    def predict_fuzzy(self, X: Any) -> Floats:
+        """The predictions as (n, 3): low, mode, high."""
+        X = checked_inputs(self, X, reset=False)
+        return triangles.linear(np.vstack([self.intercept_, self.coef_]), X)
+
+    def _keep(self, coefs: Floats, objective: float) -> None:
+        self.intercept_, self.coef_, self.objective_ = coefs[0], coefs[1:], float(objective)

@@ -1,0 +1,65 @@
+"""How well triangular predictions match observations. Both are (n, 3), or (n,) for plain numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, finite
+from fastfuzzy.regression.cuts import cut_parts
+from fastfuzzy.regression.triangles import Floats, as_triangles, spreads
+
+
+def goodness_of_fit(observed: Any, predicted: Any) -> float:
+    """The mean of Diamond's squared distance, which adds the squared errors of the three vertices."""
+    return float(vertex_errors(*_pair(observed, predicted)).mean())
+
+
+def alpha_cut_error(observed: Any, predicted: Any) -> float:
+    """The mean squared error of the ends of the alpha-cuts, over all rows and levels."""
+    return float(cut_errors(*_pair(observed, predicted)).mean())
+
+
+def total_error_of_fit(observed: Any, predicted: Any) -> float:
+    """Kim and Bishu's TEF: the sum of the areas between the two membership functions, each over the observed
+    one's area. A prediction of no width scores 1 a row."""
+    from fastfuzzy.regression.losses import areas_between, observed_areas
+
+    observed, predicted = _pair(observed, predicted)
+    return float(np.sum(areas_between(observed, predicted) / observed_areas(observed)))
+
+
+def coverage(observed: Any, predicted: Any, h: float = 0.0) -> float:
+    """The share of the rows whose observed cut at level `h` lies within the predicted one, up to rounding."""
+    if not 0 <= finite("h", h) <= 1:
+        raise FuzzyError(f"h must be from 0 to 1, got {h!r}")
+    observed, predicted = _pair(observed, predicted)
+    (low, high), (floor, ceiling) = cut(observed, h), cut(predicted, h)
+    slack = 1e-8 * np.mean(predicted[:, 2] - predicted[:, 0]) + 1e-13 * np.abs(predicted).max()
+    return float(np.mean((floor - slack <= low) & (high <= ceiling + slack)))
+
+
+def mean_spread(predicted: Any) -> float:
+    """The mean of the left and right spreads: half the mean width of the supports."""
+    return float(np.mean(spreads(as_triangles("predicted", predicted))))
+
+
+def cut(triangles: Floats, h: float) -> tuple[Floats, Floats]:
+    """The ends of the cuts at level `h`."""
+    left, right = spreads(triangles)
+    return triangles[:, 1] - (1 - h) * left, triangles[:, 1] + (1 - h) * right
+
+
+def vertex_errors(observed: Floats, predicted: Floats) -> Floats:
+    return np.asarray((predicted - observed) ** 2 @ np.ones(3))
+
+
+def cut_errors(observed: Floats, predicted: Floats) -> Floats:
+    level, drift, radius = cut_parts(predicted - observed)
+    return level**2 + drift**2 + radius**2
+
+
+def _pair(observed: Any, predicted: Any) -> tuple[Floats, Floats]:
+    observed, predicted = as_triangles("observed", observed), as_triangles("predicted", predicted)
+    if len(observed) != len(predicted):
+        raise FuzzyError(f"there are {len(observed):,} observations but {len(predicted):,} predictions")
+    return observed, predicted

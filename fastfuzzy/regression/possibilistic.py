@@ -1,0 +1,99 @@
+"""Possibilistic regression: the narrowest band that holds all the data."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.regression.base import FuzzyLinearModel, checked_rows, weighty
+from fastfuzzy.regression.programmes import Envelope, lee_tanaka, tanaka
+from fastfuzzy.regression.rows import Rows
+
+_MOST_REFITS = 100
+
+
+class PossibilisticRegressor(FuzzyLinearModel):
+    """Triangular coefficients on crisp inputs, such that each prediction's h-cut holds the observed one.
+
+    Parameters
+    ----------
+    h : float
+        The level, from 0 up to but not including 1. A higher one widens the band.
+    method : "tanaka", "tanaka-1982" or "lee-tanaka"
+        What to minimise. Tanaka's linear programme has symmetric coefficients and the sum of the
+        predictions' spreads; its first form has the sum of the coefficients' spreads. Lee and Tanaka's
+        quadratic programme, made for crisp outputs, has asymmetric coefficients and ``centre_weight *
+        (squared errors of the modes) + (1 - h) * (the predictions' left and right spreads) + 1e-5 * (the
+        coefficients' squared spreads)``.
+    centre_weight : float
+    omit_outliers : int
+        The most rows to leave out, one at a time, by Hung and Yang's test: omitting an outlier lowers the
+        objective by more than the third quartile of such falls plus 1.5 interquartile ranges.
+
+    Attributes
+    ----------
+    intercept_ : (3,)
+    coef_ : (p, 3)
+    objective_ : float
+    omitted_ : array of int
+        The positions of the rows left out, in the order in which they were found.
+    """
+
+    def __init__(
+        self, h: float = 0.0, *, method: str = "tanaka", centre_weight: float = 1.0, omit_outliers: int = 0
+    ) -> None:
+        self.h = h
+        self.method = method
+        self.centre_weight = centre_weight
+        self.omit_outliers = omit_outliers
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to `X`, (n, p), and `y`, (n,) or (n, 3). The band holds every row whose weight is not zero."""
+        solve = self._programme()
+        most = whole("omit_outliers", 1 if self.omit_outliers is True else self.omit_outliers or 0, 0)
+        rows = checked_rows(self, X, y, sample_weight)
+        if rows.X.ndim == 3:
+            raise FuzzyError(
+                "possibilistic regression takes crisp inputs; for fuzzy ones use FuzzyLeastSquares or "
+                "SwarmRegressor, or pass the modes, X[..., 1]"
+            )
+        positions, rows = np.flatnonzero(rows.weights), weighty(rows)
+        envelope = solve(rows)
+        omitted: list[int] = []
+        while len(omitted) < most and (outlier := _outlier(rows, envelope, solve)) is not None:
+            omitted.append(positions[outlier])
+            positions, rows = np.delete(positions, outlier), _without(rows, outlier)
+            envelope = solve(rows)
+        self.omitted_ = np.array(omitted, dtype=np.intp)
+        self._keep(envelope.coefs, envelope.objective)
+        return self
+
+    def _programme(self) -> Callable[[Rows], Envelope]:
+        if not 0 <= (h := finite("h", self.h)) < 1:
+            raise FuzzyError(f"h must be at least 0 and below 1, where a band has no width; got {self.h!r}")
+        if (centre_weight := finite("centre_weight", self.centre_weight)) <= 0:
+            raise FuzzyError(f"centre_weight must be positive, got {self.centre_weight!r}")
+        if one_of("method", self.method, ("tanaka", "tanaka-1982", "lee-tanaka")) == "lee-tanaka":
+            return partial(lee_tanaka, h=h, centre_weight=centre_weight)
+        return partial(tanaka, h=h, of_coefficients=self.method == "tanaka-1982")
+
+
+def _outlier(rows: Rows, envelope: Envelope, solve: Callable[[Rows], Envelope]) -> int | None:
+    """The row on the band's edge whose omission lowers the objective most, if that is beyond the fence."""
+    n_rows = len(rows.y)
+    if n_rows < 4:
+        return None
+    # In a long table, a row inside the band takes away its own cost and hardly moves the band.
+    falls = envelope.row_costs.copy()
+    for row in range(n_rows) if n_rows <= _MOST_REFITS else envelope.touching:
+        falls[row] = envelope.objective - solve(_without(rows, row)).objective
+    lower, upper = np.quantile(falls, [0.25, 0.75])
+    worst = max(envelope.touching, key=falls.__getitem__, default=None)
+    fence = upper + 1.5 * (upper - lower) + 1e-9 * (envelope.objective + np.abs(rows.y).max())
+    return int(worst) if worst is not None and falls[worst] > fence else None
+
+
+def _without(rows: Rows, row: int) -> Rows:
+    return rows.take(np.arange(len(rows.y)) != row)

@@ -1,0 +1,143 @@
+"""Arrays of triangular numbers, whose last axis is low, mode, high, and their arithmetic."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfuzzy.errors import FuzzyError
+
+Floats = NDArray[np.float64]
+
+_LARGEST = 1e150  # its square is finite
+_BLOCK = 2048  # rows whose temporaries stay in the cache
+
+
+def from_spreads(mode: Any, left: Any, right: Any = None) -> Floats:
+    """Triangular numbers from their modes and the widths on either side. `right` defaults to `left`."""
+    try:
+        parts = np.broadcast_arrays(
+            *(np.asarray(a, float) for a in (mode, left, left if right is None else right))
+        )
+    except (TypeError, ValueError) as error:
+        raise FuzzyError(f"modes and spreads must be numbers of matching shapes: {error}") from None
+    mode, left, right = parts
+    if (left < 0).any() or (right < 0).any():
+        raise FuzzyError(f"a spread must not be negative, got {np.nanmin([left, right]):g}")
+    return np.stack([mode - left, mode, mode + right], axis=-1)
+
+
+def as_triangles(name: str, values: Any) -> Floats:
+    """Check a column of numbers, (n,), or of triangular numbers, (n, 3), and return it as (n, 3)."""
+    try:
+        column = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise FuzzyError(f"{name} must hold numbers: {error}") from None
+    if not column.size or column.shape[1:] not in ((), (3,)) or not column.ndim:
+        raise FuzzyError(f"{name} must have shape (n,), or (n, 3) for low, mode and high; got {column.shape}")
+    check_size(name, column)
+    if column.ndim == 1:
+        return widened(column)
+    check_order(name, column)
+    return column
+
+
+def check_size(name: str, values: Floats) -> None:
+    if not (size := max(values.max(), -values.min())) <= _LARGEST:
+        found = "NaN" if np.isnan(size) else f"{size:g}"
+        raise FuzzyError(f"{name} must hold finite numbers of at most {_LARGEST:g} in size, got {found}")
+
+
+def check_order(name: str, triangles: Floats) -> None:
+    for rows in blocks(len(triangles)):
+        low, mode, high = vertices(triangles[rows])
+        if (wrong := (low > mode) | (mode > high)).any():
+            place = np.argwhere(wrong)[0]
+            place[0] += rows.start
+            raise FuzzyError(
+                f"{name}{place.tolist()} is {triangles[tuple(place)].tolist()}, but a triangular number is "
+                "low <= mode <= high; from_spreads converts a mode and its spreads"
+            )
+
+
+def blocks(n_rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, n_rows, _BLOCK)]
+
+
+def vertices(triangles: Floats) -> tuple[Floats, Floats, Floats]:
+    return triangles[..., 0], triangles[..., 1], triangles[..., 2]
+
+
+def spreads(triangles: Floats) -> tuple[Floats, Floats]:
+    """The widths to the left and to the right of the modes."""
+    low, mode, high = vertices(triangles)
+    return mode - low, high - mode
+
+
+def is_crisp(triangles: Floats) -> bool:
+    return all(
+        np.array_equal(triangles[rows, ..., 0], triangles[rows, ..., 2]) for rows in blocks(len(triangles))
+    )
+
+
+def widened(numbers: Floats) -> Floats:
+    """Numbers as triangles of no width."""
+    return np.repeat(numbers[..., None], 3, axis=-1)
+
+
+def modes(X: Floats) -> Floats:
+    """The modes of a table that is crisp, (n, p), or fuzzy, (n, p, 3)."""
+    return X if X.ndim == 2 else X[..., 1]
+
+
+def product(a: Floats, b: Floats) -> Floats:
+    """The triangle with the support and the mode of ``a * b``. It is the exact product if either is crisp."""
+    ends = [a[..., i] * b[..., j] for i in (0, 2) for j in (0, 2)]
+    return np.stack([np.minimum.reduce(ends), a[..., 1] * b[..., 1], np.maximum.reduce(ends)], axis=-1)
+
+
+def power(a: Floats, exponent: int) -> Floats:
+    """The same for ``a ** exponent``, up to the cube. A square is narrower than a product: never negative."""
+    if exponent != 2:
+        return a if exponent == 1 else a * a * a
+    low, mode, high = vertices(a)
+    return np.stack([np.clip(0.0, low, high) ** 2, mode**2, np.maximum(-low, high) ** 2], axis=-1)
+
+
+def linear_modes(coefs: Floats, X: Floats) -> Floats:
+    """The modes of `linear`."""
+    return np.asarray(modes(X) @ coefs[1:, 1] + coefs[0, 1])
+
+
+def linear(coefs: Floats, X: Floats) -> Floats:
+    """``coefs[0] + sum(coefs[1 + j] * X[:, j])`` for triangular `coefs`, (1 + p, 3), as (n, 3).
+
+    Each spread is a sum of terms that are not negative, so no rounding can turn a triangle inside out.
+    """
+    result = widened(linear_modes(coefs, X))
+    sides, slopes = np.column_stack(spreads(coefs)), coefs[1:]
+    signed = np.column_stack([np.maximum(slopes[:, 1], 0), np.maximum(-slopes[:, 1], 0)])
+    for rows in blocks(len(X)):
+        x = X[rows]
+        if x.ndim == 2:  # a negative input swaps the sides of its coefficient
+            widths = np.maximum(x, 0) @ sides[1:] + np.maximum(-x, 0) @ sides[1:, ::-1]
+        elif not sides[1:].any():  # and a negative coefficient swaps those of its input
+            left, right = spreads(x)
+            widths = left @ signed + (right @ signed)[:, ::-1]
+        else:
+            widths = np.column_stack([side.sum(axis=1) for side in spreads(product(slopes, x))])
+        result[rows, 0] -= widths[:, 0] + sides[0, 0]
+        result[rows, 2] += widths[:, 1] + sides[0, 1]
+    return result
+
+
+def spread_design(X: Floats) -> tuple[Floats, Floats]:
+    """For crisp inputs, the matrices that take the coefficients' left and then right spreads to the
+    predictions' left spreads, and to their right spreads."""
+    terms = with_ones(X)
+    above, below = np.maximum(terms, 0), np.maximum(-terms, 0)
+    return np.hstack([above, below]), np.hstack([below, above])
+
+
+def with_ones(X: Floats) -> Floats:
+    return np.column_stack([np.ones(len(X)), X])
