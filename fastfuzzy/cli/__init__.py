@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -29,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Being terminated then unwinds as Ctrl-C does, and leaves no temporary file.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments = _parser().parse_args(argv)
         status: int = _COMMANDS[arguments.command].run(arguments)
@@ -52,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         tell(f"tables need {missing}; install the cli extra, with pip install '.[cli]' in the checkout")
         return _FAILED
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return status
 
 

@@ -2,16 +2,18 @@
 
 import csv
 import glob
+import gzip
 import io
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import duckdb
 
@@ -93,6 +95,11 @@ class Grid:
         is_filled = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {has_text(names)} END"
         return f"FROM {self._scan(separator, names)} WHERE {is_filled}"
 
+    def limit_memory(self, sample: list[Row]) -> None:
+        """Leave room for some thousands of rows like these. DuckDB keeps all the text it has room for."""
+        row_size = max((len(",".join(row).encode()) + 64 * len(row) for row in sample), default=0)
+        self.database.execute(f"SET memory_limit = '{96_000 + 8 * row_size}KB'")
+
     def rows(self, separator: str, limit: int | None = None) -> list[Row]:
         """The first `limit` rows, each as long as it is in the file."""
         width = 16
@@ -117,29 +124,29 @@ class Grid:
 @contextmanager
 def open_grid(source: Source, dialect: Dialect) -> Iterator[Grid]:
     """Open a file, or standard input for "-". Any fault inside the block is reported with the file's name."""
-    is_stdin = source == "-"
+    is_stdin, remark = source == "-", ""
     try:
         with ExitStack() as stack:
             path, separator = Path(source), dialect.separator
             suffix = path.suffix.lower()
-            is_stream = is_stdin or not path.is_file()
+            is_stream = is_stdin or suffix == ".gz" or not path.is_file()
             if dialect.sheet is not None and suffix not in _WORKBOOKS:
                 raise FuzzyError("only a workbook has sheets")
             if suffix in _WORKBOOKS or is_stream or (dialect.encoding and suffix not in _PARQUET):
                 # DuckDB needs UTF-8 text that it can read more than once.
-                file = sys.stdin.buffer if is_stdin else stack.enter_context(path.open("rb"))
+                opener: Any = gzip.open if suffix == ".gz" else open
+                file = sys.stdin.buffer if is_stdin else stack.enter_context(opener(path, "rb"))
                 path = Path(stack.enter_context(TemporaryDirectory(prefix="fastfuzzy-")), "table.csv")
                 with path.open("w", encoding="utf-8", newline="") as copy:
                     if suffix in _WORKBOOKS:
-                        separator = "\t"
-                        csv.writer(copy, delimiter=separator).writerows(_sheet_rows(file, dialect.sheet))
+                        separator, remark = "\t", _copy_sheet(file, dialect.sheet, copy)
                     else:
                         shutil.copyfileobj(
                             stack.enter_context(_text(file, dialect.encoding or "utf-8")), copy
                         )
             yield Grid(stack.enter_context(duckdb.connect(config=_SETTINGS)), path, separator)
-    except (FuzzyError, duckdb.Error, UnicodeError) as error:
-        raise FuzzyError(f"{'standard input' if is_stdin else source}: {_cause(error)}") from None
+    except (FuzzyError, duckdb.Error, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise FuzzyError(f"{'standard input' if is_stdin else source}: {_cause(error)}{remark}") from None
 
 
 def read_cells(source: Source, dialect: Dialect | None = None) -> list[Row]:
@@ -168,16 +175,23 @@ def _text(file: BinaryIO, encoding: str) -> io.TextIOWrapper:
         raise FuzzyError(f"unknown encoding {encoding!r}") from None
 
 
-def _sheet_rows(file: BinaryIO, sheet: str | None) -> Iterator[Row]:
+def _copy_sheet(file: BinaryIO, sheet: str | None, copy: TextIO) -> str:
+    """Write a sheet's cells with tabs between them. Returns a remark on the choice of sheet, for messages."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        name = book.sheet_names[0] if sheet is None else one_of("sheet", sheet, book.sheet_names)
-        for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python():
-            yield [repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        names = book.sheet_names
+        name = one_of("sheet", names[0] if names and sheet is None else sheet, names)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
     except CalamineError as error:
         raise FuzzyError(f"the workbook cannot be read: {error}") from None
+    texts = (
+        [repr(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row] for row in rows
+    )
+    csv.writer(copy, delimiter="\t").writerows(texts)
+    others = ", ".join(repr(other) for other in names if other != name)
+    return f" (this is sheet {name!r}; --sheet can name {others:.200})" if others else ""
 
 
 def _cause(error: Exception) -> str:

@@ -1,8 +1,9 @@
 """Named columns of numbers, streamed from a table in batches."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import duckdb
@@ -38,7 +39,19 @@ def read_numbers(
     dialect = dialect or Dialect()
     with open_grid(source, dialect) as grid:
         layout = find_layout(grid, names, [name for name in keep if name not in names])
-        yield _Reader(grid, layout, names, keep, dialect.decimal).batches()
+        if grid.header is None:
+            grid.limit_memory(layout.sample)
+        with closing(_Reader(grid, layout, names, keep, dialect.decimal).batches()) as batches:
+            yield batches
+
+
+def _ahead(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """The batches, each read while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(next, reader, None)
+        while (batch := following.result()) is not None:
+            following = pool.submit(next, reader, None)
+            yield batch
 
 
 class _Reader:
@@ -51,12 +64,12 @@ class _Reader:
         self.is_decimal_given = decimal is not None
         self.decimal = decimal or self._decimal_mark()
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Generator[Batch, None, None]:
         n_numbers, n_rows = len(self.names), 0
         size = max(2048, _BATCH_CELLS // (n_numbers + len(self.keep)))
         reader = self.grid.database.sql(self._query()).to_arrow_reader(size)
         try:
-            for batch in reader:
+            for batch in _ahead(reader):
                 *columns, faults = batch.columns
                 if faults.null_count < len(faults):
                     at = next(at for at, fault in enumerate(faults) if fault.is_valid)

@@ -157,6 +157,8 @@ def test_workbooks(tmp_path):
     assert read_cells(path)[1:3] == [["", "Service", "Food"], ["", "2.5", "7"]]
     with pytest.raises(FuzzyError, match="did you mean 'Other'"):
         numbers(path, sheet="Others")
+    with pytest.raises(FuzzyError, match="--sheet can name 'Other'"):
+        numbers(path, ["price"])
 
 
 def test_parquet(tmp_path):
@@ -182,6 +184,10 @@ def test_many_batches_keep_their_order_and_every_bit(saved):
         numbers(saved(text + "1,oops\n"))
     with pytest.raises(FuzzyError, match="--encoding"):
         numbers(saved(text + "1,é\n", encoding="cp1252"))
+
+
+def test_long_rows(saved):
+    assert numbers(saved("service,food,note\n" + f"1,2,{'x' * 50_000}\n" * 2500)).shape == (2500, 2)
 
 
 def test_cells_without_names(saved):
