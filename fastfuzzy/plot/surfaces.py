@@ -150,5 +150,7 @@ def _mark(ax: Axes, boxes: list[list[_Span]], linewidth: float) -> None:
         patch = Rectangle(
             (left, bottom), right - left, top - bottom, linewidth=linewidth, zorder=3, **_HATCHED
         )
+        if left == right or bottom == top:  # A line has no room for hatching, and may lie on the frame.
+            patch.set_linewidth(4)
         patch.set(transform=ax.transData if rest else ax.get_xaxis_transform(), clip_on=False)
         ax.add_artist(patch)
