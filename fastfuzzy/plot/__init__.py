@@ -7,10 +7,23 @@ if _find_spec("matplotlib") is None:
         "plots need Matplotlib; install the plot extra, or pip install matplotlib", name="matplotlib"
     )
 
+from fastfuzzy.plot.backtests import forecasts
 from fastfuzzy.plot.bands import band
 from fastfuzzy.plot.maps import differences, graph, trajectory
 from fastfuzzy.plot.rows import inference
 from fastfuzzy.plot.surfaces import surface
+from fastfuzzy.plot.tuning import convergence, front
 from fastfuzzy.plot.variables import terms
 
-__all__ = ["band", "differences", "graph", "inference", "surface", "terms", "trajectory"]
+__all__ = [
+    "band",
+    "convergence",
+    "differences",
+    "forecasts",
+    "front",
+    "graph",
+    "inference",
+    "surface",
+    "terms",
+    "trajectory",
+]

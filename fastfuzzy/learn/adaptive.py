@@ -1,0 +1,242 @@
+"""A model that measures itself on a stream, and is rebuilt from recent rows when the world changes."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_array
+
+from fastfuzzy.errors import FuzzyError, whole
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.system import System
+from fastfuzzy.learn.base import RuleRegressor, as_fuzzy_error
+from fastfuzzy.learn.frames import library_of, named
+from fastfuzzy.learn.genetic import GeneticRegressor
+from fastfuzzy.learn.monitor import DriftMonitor, Flag
+
+_HELD_OUT_SHARE = 5  # one row in so many
+_FEWEST_TO_HOLD_OUT = 100
+_STANDARD_ERRORS = 2.0
+_DEFEATS_TO_SETTLE = 2
+_LONGEST_STRETCH = 4096
+
+
+class Rebuild(NamedTuple):
+    """After `row` rows of the stream, a model made from `n_rows` recent ones took over because of `flag`.
+
+    The errors are the root mean squared errors of the two models, on rows that neither had seen.
+    """
+
+    row: int
+    flag: Flag
+    n_rows: int
+    old_error: float
+    new_error: float
+
+
+@dataclass
+class _Contest:
+    """After a flag, challengers are made from ever more of the rows since, and tried on the next rows."""
+
+    flag: Flag
+    challenger: RuleRegressor | None = None
+    built_at: int = 0
+    n_defeats: int = 0
+
+
+class AdaptiveRegressor(RuleRegressor):
+    """Wraps a rule learner. `partial_fit` feeds a `DriftMonitor`, and a flag leads to a rebuild.
+
+    The old model serves until a new one has proved better on later rows. The world may still be moving then,
+    so new ones are tried until two in a row, each made from a full memory, have failed. The size of the
+    batches does not matter, and a pickled model resumes identically if its learner has a seed.
+
+    Parameters
+    ----------
+    estimator
+        Any of the library's rule regressors. By default a `GeneticRegressor` with a fixed seed.
+    threshold, window
+        As in `DriftMonitor`. Models are compared every half window.
+    memory
+        The most rows that a new model is made from.
+
+    Attributes
+    ----------
+    estimator_, system_, monitor_
+        The model in service, its system and its monitor.
+    flags_, rebuilds_, n_rebuilds_
+        Every `Flag` and every `Rebuild`. Rows are counted from the end of `fit`, up to `n_rows_seen_`.
+    """
+
+    def __init__(
+        self,
+        estimator: RuleRegressor | None = None,
+        *,
+        threshold: float = 0.25,
+        window: int = 500,
+        memory: int = 2000,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.threshold = threshold
+        self.window = window
+        self.memory = memory
+        self.n_jobs = n_jobs
+
+    @property
+    def n_rebuilds_(self) -> int:
+        return len(self.rebuilds_)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the first model, and from a second fit on four fifths of the rows, what error to expect."""
+        if not isinstance(self.estimator, RuleRegressor | None):
+            raise FuzzyError(
+                f"estimator must be one of fastfuzzy's rule regressors, got {self.estimator!r:.200}"
+            )
+        whole("memory", self.memory, whole("window", self.window, 10))
+        examples = self._examples(X, y, sample_weight)
+        self._names = examples.input_names, examples.output_names
+        self._libraries = library_of(X) if hasattr(self, "feature_names_in_") else None, library_of(y)
+        deviations = examples.Y.std(axis=0)
+        self._y_scale = np.where(deviations > 0, deviations, 1.0) if len(deviations) > 1 else np.ones(1)
+        rows = np.column_stack([examples.X, examples.Y])
+        expected = None
+        if len(rows) >= _FEWEST_TO_HOLD_OUT:
+            is_held = np.arange(len(rows)) % _HELD_OUT_SHARE == 0
+            rehearsal = self._fitted(self._fresh(), rows[~is_held], examples.weights[~is_held])
+            expected = self._errors(rehearsal.system_, rows[is_held])
+        self.n_rows_seen_ = 0
+        self._serve(self._fitted(self._fresh(), rows, examples.weights), expected)
+        self.flags_: list[Flag] = []
+        self.rebuilds_: list[Rebuild] = []
+        self._recent = np.zeros((self.memory, rows.shape[1]))
+        self._contest: _Contest | None = None
+        self._first_rows: Floats | None = None
+        return self
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Take the next rows of the stream and their outcomes.
+
+        Without a `fit` first, the model is refitted whenever the rows have doubled, until they fill the
+        memory, and only then watched.
+        """
+        if not self.__sklearn_is_fitted__():
+            self.fit(X, y)
+            if len(rows := self._checked(X, y)) < self.memory:
+                self._first_rows, self._n_fitted = rows, len(rows)
+            return self
+        rows = self._checked(X, y)
+        while len(rows):
+            rows = rows[
+                self._watch(rows) if self._first_rows is None else self._grow(self._first_rows, rows) :
+            ]
+        return self
+
+    def _checked(self, X: Any, y: Any) -> Floats:
+        """The inputs and the outcomes, side by side."""
+        inputs, names = self._rows(X), self._names[1]
+        if len(names) > 1 and library_of(y):
+            frame = nw.from_native(y, eager_only=True, allow_series=True)
+            if isinstance(frame, nw.DataFrame) and set(frame.columns) == set(names):
+                y = frame.select(names).to_numpy()
+        with as_fuzzy_error():
+            outcomes = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        if len(outcomes) != len(inputs) or outcomes.size != len(inputs) * len(names):
+            raise FuzzyError(
+                f"y must have {len(inputs)} rows of {len(names)}, got the shape {outcomes.shape}"
+            )
+        return np.column_stack([inputs, outcomes])
+
+    def _grow(self, first_rows: Floats, rows: Floats) -> int:
+        """Take rows up to the next refit of a model that began with few, and count them."""
+        goal = min(2 * self._n_fitted, self.memory)
+        taken = rows[: goal - len(first_rows)]
+        self._first_rows = np.vstack([first_rows, taken])
+        self.n_rows_seen_ += len(taken)
+        if len(self._first_rows) == goal:
+            self._serve(self._fitted(self._fresh(), self._first_rows))
+            self._first_rows, self._n_fitted = self._first_rows if goal < self.memory else None, goal
+        return len(taken)
+
+    def _watch(self, rows: Floats) -> int:
+        """Take rows up to the next comparison of models, and count them."""
+        # Comparisons fall on fixed rows of the stream, so that a flag within a stretch cannot call for one.
+        rows = rows[: self._step - self.n_rows_seen_ % self._step]
+        was_flagged = self.monitor_.flag is not None
+        evidence = self.system_.evidence(rows[:, : self.n_features_in_], 1)
+        flag = self.monitor_.update(evidence, self._errors(self.system_, rows))
+        self._recent[(self.n_rows_seen_ + np.arange(len(rows))) % len(self._recent)] = rows
+        self.n_rows_seen_ += len(rows)
+        if flag and not was_flagged:
+            self.flags_.append(flag._replace(row=self.n_rows_seen_ - self.monitor_.n_rows + flag.row))
+            self._contest = _Contest(self.flags_[-1], built_at=self.flags_[-1].row)
+        if self._contest and self.n_rows_seen_ % self._step == 0:
+            self._advance(self._contest)
+        return len(rows)
+
+    def _advance(self, contest: _Contest) -> None:
+        now, memory = self.n_rows_seen_, len(self._recent)
+        n_trained = min(contest.built_at - contest.flag.row, memory)
+        if contest.challenger is not None:
+            trial = self._latest(now - contest.built_at)
+            old, new = (self._errors(model.system_, trial) for model in (self, contest.challenger))
+            if _has_proved_better(old, new):
+                errors = (float(np.sqrt(np.mean(one**2))) for one in (old, new))
+                self.rebuilds_.append(Rebuild(now, contest.flag, n_trained, *errors))
+                self._serve(contest.challenger)
+                contest.challenger, contest.n_defeats = None, 0
+        if now - contest.built_at < max(min(n_trained, memory // 2), self._step // 2):
+            return
+        contest.n_defeats += contest.challenger is not None and n_trained == memory
+        if contest.n_defeats == _DEFEATS_TO_SETTLE:
+            self._contest = None
+            if self.monitor_.flag:  # nothing better can be had, so this is the new normal
+                self._serve(self.estimator_)
+            return
+        learner = (
+            deepcopy(self.estimator_) if getattr(self.estimator_, "warm_start", False) else self._fresh()
+        )
+        contest.challenger, contest.built_at = (
+            self._fitted(learner, self._latest(now - contest.flag.row)),
+            now,
+        )
+
+    @property
+    def _step(self) -> int:
+        return min(self.monitor_.window // 2, _LONGEST_STRETCH)
+
+    def _latest(self, count: int) -> Floats:
+        first = self.n_rows_seen_ - min(count, len(self._recent))
+        return self._recent[np.arange(first, self.n_rows_seen_) % len(self._recent)]
+
+    def _serve(self, model: RuleRegressor, expected_errors: Floats | None = None) -> None:
+        self.monitor_: DriftMonitor = DriftMonitor(self.threshold, self.window, expected_errors)
+        self.estimator_, self.system_ = model, model.system_
+
+    def _fresh(self) -> RuleRegressor:
+        if self.estimator is None:
+            return GeneticRegressor(random_state=0, n_jobs=self.n_jobs)
+        learner: RuleRegressor = clone(self.estimator)
+        return learner
+
+    def _fitted(self, learner: RuleRegressor, rows: Floats, weights: Floats | None = None) -> RuleRegressor:
+        X, Y = np.hsplit(rows, [self.n_features_in_])
+        y = Y[:, 0] if self._has_flat_target else Y
+        X, y = map(named, (X, y), self._names, self._libraries)
+        return learner.fit(X, y, weights)
+
+    def _errors(self, system: System, rows: Floats) -> Floats:
+        """Each row's absolute error. Several targets are averaged, each in its own standard deviations."""
+        X, Y = np.hsplit(rows, [self.n_features_in_])
+        errors: Floats = (abs(system.evaluate(X, 1).reshape(Y.shape) - Y) / self._y_scale).mean(axis=1)
+        return np.minimum(errors, 1e70)
+
+
+def _has_proved_better(old: Floats, new: Floats) -> bool:
+    """A paired test. Absolute errors show a steady gain sooner, and squared ones fewer large misses."""
+    gains = np.array([old - new, old**2 - new**2])
+    means, noise = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(len(old))
+    return bool((means > 0).all() and (means > _STANDARD_ERRORS * noise).any())

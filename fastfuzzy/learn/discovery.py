@@ -1,0 +1,219 @@
+"""Finds the rules for given partitions, and scores candidate partitions, in compiled code.
+
+A rule stands for a cell of the partitions that the rows occupy. The cells depend on the inputs alone, so all
+splits share them. Every conclusion that is validated comes from the training rows of its own split.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fastfuzzy._native import kernels
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.learn.examples import Examples, Indices, column_ranges
+from fastfuzzy.learn.layout import BELL, Ints, Layout, corners, edges, quantile_table
+from fastfuzzy.threads import run_in_chunks
+
+Split = tuple[Indices, Indices]
+
+# So slight that the trend takes over only where the rules all but vanish.
+ELSE_WEIGHT = 0.001
+
+_MOST_TREND_INPUTS = 64
+_MOST_SORTING_INPUTS = 6
+_ROWS_PER_CHUNK = 4000
+
+
+class Candidates(NamedTuple):
+    """Ways to discover rules. `layout` is (candidates, slots), and each uses its first `n_used` slots."""
+
+    layout: Layout
+    n_used: Ints
+    min_support: Floats  # the share of all support that a rule needs
+    shrinkage: Floats  # (candidates, 2): the ridge on the rules' conclusions and on the trend's slopes
+
+    @property
+    def columns(self) -> Ints:
+        return self.layout.columns
+
+    @property
+    def n_sets(self) -> Ints:
+        return self.layout.n_sets
+
+    @property
+    def is_bell(self) -> Ints:
+        return np.asarray(self.layout.shapes == BELL, dtype=np.intc)
+
+
+class Tiles(NamedTuple):
+    """Standardised rows, in blocks of those that the same splits hold. Padding has a weight of 0."""
+
+    values: Floats  # (tiles, inputs + targets + 1, rows): the last column is the root of the weight
+    n_targets: int
+    block_ends: Ints
+    counts: Floats  # (blocks, 2 * splits): how often each training and validation part holds each block
+    trend_columns: Ints
+    else_weight: float
+
+
+class RuleTable(NamedTuple):
+    """Rules in the units of the data. Each concludes its own values plus the trend, which all share."""
+
+    columns: Ints  # (used,)
+    shapes: Ints  # (used,)
+    corners: list[Floats]  # (sets, 4) for each used input
+    sets: Indices  # (rules, used)
+    support: Floats  # (rules,): the weighted sum of the degrees of the rows in each rule's cell
+    conclusions: Floats  # (rules, outputs)
+    fallback: Floats  # (outputs,): the conclusion where no rule fires
+    slopes: Floats | None = None  # (outputs, inputs)
+
+    @property
+    def order(self) -> Indices:
+        return np.argsort(-self.support, kind="stable")
+
+    def by_support(self) -> Self:
+        order = self.order
+        return self._replace(
+            sets=self.sets[order], support=self.support[order], conclusions=self.conclusions[order]
+        )
+
+
+class Mined(NamedTuple):
+    """Rules whose conclusions are still 0, with each row's rule (-1 if it was pruned) and degree."""
+
+    table: RuleTable
+    row_rules: Indices
+    row_degrees: Floats
+
+
+class Discovery:
+    """The examples, laid out for the kernels. It is plain data, and can be sent to another process.
+
+    Without `splits`, all rows train. With `trend`, conclusions share one linear function of the inputs.
+    """
+
+    def __init__(
+        self, examples: Examples, splits: Sequence[Split] | None = None, trend: bool = False
+    ) -> None:
+        X, Y, weights = examples.X, examples.Y, examples.weights
+        self.n_rows = len(X)
+        self.quantiles = quantile_table(X, column_ranges(X))
+        self.x_mean, self.x_scale = _mean_and_scale(X, weights)
+        self.y_mean, self.y_scale = _mean_and_scale(Y, weights)
+        if examples.class_counts:
+            self.y_scale = np.ones_like(self.y_scale)
+        self._scaled_quantiles = (self.quantiles - self.x_mean[:, None]) / self.x_scale[:, None]
+        table = np.column_stack([X, Y, np.sqrt(weights)])
+        table[:, :-1] -= np.concatenate([self.x_mean, self.y_mean])
+        table[:, :-1] /= np.concatenate([self.x_scale, self.y_scale])
+        ranked = _by_relevance(table, X.shape[1])
+        trend_columns = np.sort(ranked[: _MOST_TREND_INPUTS * trend]).astype(np.intc)
+        blocks, counts = _blocks(len(X), splits)
+        if splits is not None:
+            blocks = [_alike_together(table, block, ranked[:_MOST_SORTING_INPUTS]) for block in blocks]
+        values, block_ends = _tiled(table, blocks)
+        self.tiles = Tiles(values, Y.shape[1], block_ends, counts, trend_columns, ELSE_WEIGHT * trend)
+
+    def score(self, candidates: Candidates, max_rules: int, threads: int | None = 1) -> Floats:
+        """(candidates, 2): the root mean squared validation error, and the number of rules.
+
+        Several targets count alike, each in its own standard deviations, and the error has their mean scale.
+        """
+        scores = np.empty((len(candidates.n_used), 2))
+        work = partial(self._miner(candidates).score, max_rules, scores)
+        run_in_chunks(work, len(scores), min(1 + _ROWS_PER_CHUNK // self.n_rows, 4), threads)
+        scores[:, 0] *= self.y_scale.mean()
+        return scores
+
+    def fit(self, candidate: Candidates, max_rules: int) -> RuleTable:
+        """One candidate's rules, with conclusions by ridge regression on the last split's training rows."""
+        sets, support, solutions = self._miner(candidate).fit(max_rules)
+        table = self._table(candidate, sets, support)
+        solved = np.frombuffer(solutions).reshape(len(self.y_scale), -1) * self.y_scale[:, None]
+        n_rules, columns = len(support), self.tiles.trend_columns
+        slopes = np.zeros((len(solved), len(self.x_scale)))
+        slopes[:, columns] = solved[:, n_rules + 1 : -len(solved)] / self.x_scale[columns]
+        fallback = self.y_mean + solved[:, n_rules] - slopes @ self.x_mean
+        return table._replace(
+            conclusions=solved[:, :n_rules].T + fallback,
+            fallback=fallback,
+            slopes=slopes if self.tiles.else_weight else None,
+        )
+
+    def mine(self, candidate: Candidates, max_rules: int) -> Mined:
+        """One candidate's rules, for a discovery without splits, whose rows are in their given order."""
+        row_cells, row_degrees = np.empty(self.n_rows, np.intc), np.empty(self.n_rows)
+        sets, support, cells = self._miner(candidate).mine(max_rules, row_cells, row_degrees)
+        rule_of_cell = np.full(row_cells.max() + 1, -1)
+        rule_of_cell[cells] = np.arange(len(cells))
+        return Mined(self._table(candidate, sets, support), rule_of_cell[row_cells], row_degrees)
+
+    def _miner(self, candidates: Candidates) -> Any:
+        return kernels("discovery").Miner(
+            self.tiles, candidates, edges(candidates.layout, self._scaled_quantiles)
+        )
+
+    def _table(self, candidate: Candidates, sets: bytes, support: list[float]) -> RuleTable:
+        layout = Layout._make(field[0, : candidate.n_used[0]] for field in candidate.layout)
+        return RuleTable(
+            layout.columns,
+            layout.shapes,
+            [one[:count] for one, count in zip(corners(layout, self.quantiles), layout.n_sets, strict=True)],
+            np.frombuffer(sets, np.uint8).reshape(len(support), -1).astype(np.intp),
+            np.array(support),
+            np.zeros((len(support), len(self.y_mean))),
+            self.y_mean,
+        )
+
+
+def _mean_and_scale(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """A constant column's mean is exactly its value, and its scale is that of its range."""
+    low, high = np.transpose(column_ranges(table))
+    relative = (table - table[0]) / (high - low)
+    mean = weights @ relative / weights.sum()
+    relative -= mean
+    deviation = np.sqrt(np.einsum("i,ij,ij->j", weights, relative, relative) / weights.sum())
+    return table[0] + mean * (high - low), np.where(deviation > 1e-12, deviation, 1.0) * (high - low)
+
+
+def _by_relevance(table: Floats, n_inputs: int) -> Indices:
+    """The inputs, from the one that correlates most with a target."""
+    correlations = table[:, :n_inputs].T @ (table[:, n_inputs:-1] * table[:, -1:] ** 2)
+    return np.argsort(-abs(correlations).max(axis=1), kind="stable")
+
+
+def _alike_together(table: Floats, rows: Indices, columns: Indices) -> Indices:
+    """The rows in the order of a k-d tree whose leaves are tiles, so that few rules fire in each tile."""
+    size = kernels("discovery").ROWS_PER_TILE
+    if len(rows) <= size:
+        return rows
+    rows = rows[np.argsort(table[rows, columns[0]], kind="stable")]
+    halves = np.split(rows, [-(-len(rows) // size) // 2 * size])
+    return np.concatenate([_alike_together(table, half, np.roll(columns, -1)) for half in halves])
+
+
+def _blocks(n_rows: int, splits: Sequence[Split] | None) -> tuple[list[Indices], Floats]:
+    """Groups of rows that every split treats alike, and how often each part of a split holds each."""
+    if splits is None:
+        return [np.arange(n_rows)], np.ones((1, 2))
+    counts = np.array([np.bincount(part, minlength=n_rows) for split in splits for part in split])
+    order = np.lexsort(counts)
+    order = order[counts.sum(axis=0)[order] > 0]
+    blocks = np.split(order, 1 + np.flatnonzero(np.diff(counts[:, order]).any(axis=0)))
+    return blocks, np.array([counts[:, block[0]] for block in blocks], dtype=np.float64)
+
+
+def _tiled(table: Floats, blocks: list[Indices]) -> tuple[Floats, Ints]:
+    size = kernels("discovery").ROWS_PER_TILE
+    n_tiles = np.array([-(-len(block) // size) for block in blocks])
+    ends = np.cumsum(n_tiles).astype(np.intc)
+    values = np.empty((ends[-1], table.shape[1], size))
+    for block, first in zip(blocks, ends - n_tiles, strict=True):
+        padded = table[np.pad(block, (0, -len(block) % size), mode="edge")]
+        padded[len(block) :, -1] = 0.0
+        tiles = padded.reshape(-1, size, table.shape[1])
+        values[first : first + len(tiles)] = tiles.transpose(0, 2, 1)
+    return values, ends

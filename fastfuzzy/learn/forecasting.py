@@ -1,0 +1,248 @@
+"""Forecasts from lagged values, several steps ahead, and backtests that show a model only the past."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from fastfuzzy.errors import FuzzyError, one_of, whole
+from fastfuzzy.inference.columns import real_array
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.learn.examples import Indices
+from fastfuzzy.learn.frames import library_of, named
+from fastfuzzy.learn.genetic import GeneticRegressor
+from fastfuzzy.progress import progress
+
+Lags = int | Sequence[int]
+
+
+class Lagged(NamedTuple):
+    """Row i of `X` is what was known after `origins[i]` rows, and row i of `Y` the target's next values."""
+
+    X: Floats
+    Y: Floats
+    names: list[str]
+    origins: Indices
+
+
+class Forecast(NamedTuple):
+    """One value for each step ahead, and its evidence, which is NaN unless the estimator has a `system_`."""
+
+    values: Floats
+    evidence: Floats
+
+
+class Backtest(NamedTuple):
+    """Forecasts made after `origins` rows. The other fields are (origins, steps).
+
+    `actual` is NaN beyond the data, and `naive` repeats the last value that was known.
+    """
+
+    origins: Indices
+    values: Floats
+    evidence: Floats
+    actual: Floats
+    naive: Floats
+
+    @property
+    def rmse(self) -> Floats:
+        """The root mean squared error for each step ahead."""
+        return np.asarray(np.sqrt(np.nanmean((self.values - self.actual) ** 2, axis=0)))
+
+    @property
+    def naive_rmse(self) -> Floats:
+        return self._replace(values=self.naive).rmse
+
+
+class _Series(NamedTuple):
+    """The columns that a forecast reads, with their lags."""
+
+    columns: dict[str, Floats]
+    lags: dict[str, list[int]]
+    target: str
+    library: Any
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[self.target])
+
+    @property
+    def reach(self) -> int:
+        return max(map(max, self.lags.values()))
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{name}_lag{lag}" for name, lags in self.lags.items() for lag in lags]
+
+    def cut(self, first: int, end: int) -> Self:
+        return self._replace(columns={name: values[first:end] for name, values in self.columns.items()})
+
+    def known_at(self, origins: Indices) -> Floats:
+        return np.hstack([self.columns[name][origins[:, None] - lags] for name, lags in self.lags.items()])
+
+    def lagged(self, horizon: int) -> Lagged:
+        origins = np.arange(self.reach, self.n_rows - horizon + 1)
+        if not len(origins):
+            raise FuzzyError(
+                f"a lag of {self.reach} and {horizon} steps ahead need at least {self.reach + horizon} rows, "
+                f"got {self.n_rows}"
+            )
+        Y = self.columns[self.target][origins[:, None] + np.arange(horizon)]
+        return Lagged(self.known_at(origins), Y, self.names, origins)
+
+
+def lagged(
+    data: Any, lags: Lags | Mapping[Any, Lags] = 4, horizon: int = 1, target: str | int | None = None
+) -> Lagged:
+    """A series as a table to learn from. The arguments are those of `Forecaster`."""
+    return _read(data, lags, target).lagged(whole("horizon", horizon, 1))
+
+
+class Forecaster(BaseEstimator):  # type: ignore[misc]
+    """Forecasts each step ahead with a model of its own, so that no forecast is built on another.
+
+    The data are one series, or a data frame, mapping or array of several, in even steps, oldest first.
+
+    Parameters
+    ----------
+    estimator
+        Any scikit-learn regressor. By default a `GeneticRegressor` with a fixed seed.
+    lags
+        A number n for the lags 1 to n, or a list of lags, for every column. A mapping from columns to either
+        reads those columns alone. Lag 1 is the latest row.
+    horizon
+        The number of steps ahead.
+    target
+        The column to forecast, if there are several. An array's columns go by position.
+
+    Attributes
+    ----------
+    estimators_, feature_names_
+        The model for each step, and the names of its inputs, such as ``"sales_lag1"``.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        lags: Lags | Mapping[Any, Lags] = 4,
+        horizon: int = 1,
+        target: str | int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.lags = lags
+        self.horizon = horizon
+        self.target = target
+
+    def fit(self, data: Any) -> Self:
+        return self._fit(_read(data, self.lags, self.target))
+
+    def predict(self, data: Any = None) -> Forecast:
+        """The steps that follow `data`, or by default those that follow the data of `fit`."""
+        check_is_fitted(self)
+        fitted = self._last_rows
+        series = fitted if data is None else _read(data, fitted.lags, fitted.target, len(fitted.columns) == 1)
+        if series.n_rows < series.reach:
+            raise FuzzyError(f"a lag of {series.reach} needs as many rows, got {series.n_rows}")
+        values, evidence = self._forecast(series.known_at(np.array([series.n_rows])))
+        return Forecast(values[0], evidence[0])
+
+    def _fit(self, series: _Series) -> Self:
+        template = GeneticRegressor(random_state=0) if self.estimator is None else self.estimator
+        tables = [series.lagged(step + 1) for step in range(whole("horizon", self.horizon, 1))]
+        self.estimators_ = [
+            clone(template).fit(
+                named(X, names, series.library), named(Y[:, -1], [series.target], series.library)
+            )
+            for X, Y, names, _ in tables
+        ]
+        self.feature_names_ = series.names
+        self._last_rows = series.cut(series.n_rows - series.reach, series.n_rows)
+        return self
+
+    def _forecast(self, X: Floats) -> Floats:
+        """(2, rows, steps): the values and their evidence."""
+        rows = named(X, self.feature_names_, self._last_rows.library)
+        results = np.full((2, len(X), len(self.estimators_)), np.nan)
+        for step, model in enumerate(self.estimators_):
+            results[0, :, step] = model.predict(rows)
+            if hasattr(model, "system_"):
+                results[1, :, step] = model.system_.evidence(X)
+        return results
+
+
+def backtest(
+    forecaster: Forecaster, data: Any, start: int, *, refit_every: int = 1, window: int | None = None
+) -> Backtest:
+    """Forecast after `start` rows, and again after each further row, from a copy that has seen only the past.
+
+    The copy is fitted anew at every `refit_every` origins, on all earlier rows or on the last `window`.
+    """
+    if not isinstance(forecaster, Forecaster):
+        raise FuzzyError(
+            f"backtest takes a Forecaster, which may wrap any regressor, got {forecaster!r:.200}"
+        )
+    series, horizon = _read(data, forecaster.lags, forecaster.target), whole("horizon", forecaster.horizon, 1)
+    least = series.reach + horizon
+    origins = np.arange(whole("start", start, least, series.n_rows - horizon), series.n_rows)
+    length = series.n_rows if window is None else whole("window", window, least)
+    parts = []
+    with progress("backtesting", len(origins), "origin") as bar:
+        for served in np.split(origins, np.arange(0, len(origins), whole("refit_every", refit_every, 1))[1:]):
+            model = clone(forecaster)._fit(series.cut(max(served[0] - length, 0), served[0]))
+            parts.append(model._forecast(series.known_at(served)))
+            bar.update(len(served))
+    values, evidence = np.concatenate(parts, axis=1)
+    target = np.concatenate([series.columns[series.target], np.full(horizon, np.nan)])
+    naive = np.repeat(target[origins - 1, None], horizon, axis=1)
+    return Backtest(origins, values, evidence, target[origins[:, None] + np.arange(horizon)], naive)
+
+
+def _read(data: Any, lags: Any, target: Any, any_name: bool = False) -> _Series:
+    """With `any_name`, a lone series is the target whatever it is called."""
+    given = _columns(data)
+    if len(given) == 1 and (target is None or any_name):
+        target = next(iter(given)) if target is None else target
+        given = {str(target): next(iter(given.values()))}
+    elif target is None:
+        raise FuzzyError(f"the data have {len(given)} columns, so target must name the one to forecast")
+    target = one_of("column", str(target), given)
+    by_column = lags if isinstance(lags, Mapping) else dict.fromkeys(given, lags)
+    checked = {one_of("column", str(name), given): _checked_lags(one) for name, one in by_column.items()}
+    if not checked:
+        raise FuzzyError("lags must name at least one column, got none")
+    columns = {name: _checked_column(name, given[name]) for name in dict.fromkeys([target, *checked])}
+    if len(lengths := {len(values) for values in columns.values()}) > 1:
+        raise FuzzyError(f"the columns must be equally long, got lengths {sorted(lengths)}")
+    return _Series(columns, checked, target, library_of(data))
+
+
+def _columns(data: Any) -> dict[str, Any]:
+    if library_of(data):
+        wrapped = nw.from_native(data, eager_only=True, allow_series=True)
+        if isinstance(wrapped, nw.Series):
+            return {str(wrapped.name or "y"): wrapped.to_numpy()}
+        return {str(column.name): column.to_numpy() for column in wrapped.iter_columns()}
+    if isinstance(data, Mapping):
+        return {str(name): values for name, values in data.items()}
+    table = real_array(data, "data")
+    return {str(index): column for index, column in enumerate(table.T)} if table.ndim == 2 else {"y": table}
+
+
+def _checked_lags(lags: Any) -> list[int]:
+    listed = list(lags) if np.ndim(lags) else range(1, whole("lags", lags, 1, 100_000) + 1)
+    if not listed:
+        raise FuzzyError("a list of lags must not be empty")
+    return sorted({whole("a lag", lag, 1) for lag in listed})
+
+
+def _checked_column(name: str, values: Any) -> Floats:
+    column = real_array(values, f"column {name!r}").astype(np.float64)
+    if column.ndim != 1:
+        raise FuzzyError(f"column {name!r} must have one value for each row, got the shape {column.shape}")
+    if len(gaps := np.flatnonzero(~np.isfinite(column))):
+        raise FuzzyError(f"column {name!r} must be finite, but has {column[gaps[0]]} in row {gaps[0]}")
+    return column

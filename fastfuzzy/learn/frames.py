@@ -1,0 +1,23 @@
+"""Gives arrays their column names back, so that a wrapped learner names its variables as the user does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+
+from fastfuzzy.inference.graph import Floats
+
+
+def library_of(table: Any) -> Any:
+    """The library that a data frame or a series comes from, or None for anything else."""
+    wrapped = nw.from_native(table, eager_only=True, allow_series=True, pass_through=True)
+    return wrapped.implementation if isinstance(wrapped, nw.DataFrame | nw.Series) else None
+
+
+def named(values: Floats, names: Sequence[str], library: Any) -> Any:
+    """A data frame for (n, columns) values and a series for (n,), or the array itself without a library."""
+    if library is None:
+        return values
+    if values.ndim == 1:
+        return nw.new_series(names[0], values, backend=library).to_native()
+    return nw.from_numpy(values, list(names), backend=library).to_native()

@@ -1,0 +1,274 @@
+"""Rule discovery whose partitions are tuned by a genetic algorithm (Cox)."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import OptimizeResult
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.system import System
+from fastfuzzy.learn.base import RuleClassifier, RuleLearner, RuleRegressor
+from fastfuzzy.learn.chromosomes import Genome, forward_selection
+from fastfuzzy.learn.discovery import Discovery, Split
+from fastfuzzy.learn.examples import Examples
+from fastfuzzy.learn.layout import MOST_SETS, SHAPES
+from fastfuzzy.learn.rulebase import Columns, build_system
+from fastfuzzy.learn.splits import folds, given_splits
+from fastfuzzy.optimize import genetic_algorithm
+from fastfuzzy.optimize.pareto import pareto_front
+
+_MOST_RULES = 2000  # conclusions are solved for together, at a cost that grows with the cube of their number
+_TOLERANCE = 1e-3
+_ELITE_SHARE = 0.5
+
+
+class Front(NamedTuple):
+    """The models that no other beats in both size and validation error, from the smallest."""
+
+    n_rules: NDArray[np.intp]
+    error: Floats
+
+
+class _Fitness:
+    """Scores chromosomes, each only once. Errors are rounded, so that rounding noise decides nothing."""
+
+    def __init__(
+        self, discovery: Discovery, genome: Genome, max_rules: int, parsimony: float, threads: int
+    ) -> None:
+        self.discovery, self.genome, self.max_rules, self.threads = discovery, genome, max_rules, threads
+        self.unit = discovery.y_scale.mean()
+        self.price = parsimony * self.unit
+        self._known: dict[bytes, Floats] = {}
+
+    def __call__(self, chromosomes: Floats) -> Floats:
+        """The error with the price of the rules added, and the number of rules."""
+        keys = [one.tobytes() for one in chromosomes.astype(np.uint8)]
+        if new := [index for index, key in enumerate(keys) if key not in self._known]:
+            scores = self.discovery.score(self.genome.decode(chromosomes[new]), self.max_rules, self.threads)
+            scores[:, 0] = np.round(scores[:, 0] / self.unit, 6) * self.unit
+            self._known.update(zip((keys[index] for index in new), scores, strict=True))
+        errors, sizes = np.array([self._known[key] for key in keys]).T
+        return np.column_stack([errors + self.price * sizes, sizes])
+
+    def scored(self) -> tuple[Floats, Floats]:
+        """Every chromosome so far, and its error and number of rules."""
+        chromosomes = np.frombuffer(b"".join(self._known), np.uint8).reshape(len(self._known), -1)
+        return chromosomes.astype(np.float64), np.array(list(self._known.values()))
+
+
+class _GeneticLearner(RuleLearner):
+    max_rules: int
+    max_inputs: int
+    max_sets: int
+    shapes: Sequence[str]
+    trend: bool
+    parsimony: float
+    cv: Any
+    population: int
+    generations: int
+    patience: int | None
+    warm_start: bool
+    random_state: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for partitions, and learn `system_` from all the rows. `groups` go to the splitter."""
+        examples = self._examples(X, y, sample_weight)
+        self.system_ = self._learn(examples, given_splits(self.cv, X, y, groups, sample_weight))
+        return self
+
+    def with_rules(self, max_rules: int) -> Self:
+        """A copy that predicts with the best model of `front_` that has at most `max_rules` rules."""
+        check_is_fitted(self)
+        whole("max_rules", max_rules, int(self.front_.n_rules[0]))
+        model = copy(self)
+        model.system_ = model._choose(int(np.searchsorted(self.front_.n_rules, max_rules, side="right")) - 1)
+        return model
+
+    def _learn(self, examples: Examples, splits: list[Split] | None = None) -> System:
+        max_rules, n_outputs = whole("max_rules", self.max_rules, 1, _MOST_RULES), examples.Y.shape[1]
+        if finite("parsimony", self.parsimony) < 0:
+            raise FuzzyError(f"parsimony must be 0 or more, got {self.parsimony!r}")
+        trend = bool(self.trend) and max_rules > n_outputs
+        n_else = n_outputs * trend
+        genome = self._genome(examples.X.shape[1], trend)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        distinct = examples.canonical()
+        if splits is None:
+            sample, splits = folds(distinct, self.cv, rng)
+        else:  # a ridge then weighs as much against these rows as against the distinct ones
+            sample = examples._replace(weights=examples.weights * (len(distinct.X) / len(examples.X)))
+        discovery = Discovery(sample, splits, trend)
+        fitness = _Fitness(discovery, genome, max_rules - n_else, self.parsimony, self._threads)
+        found = self._search(fitness, rng)
+
+        everything = Discovery(distinct, trend=trend)
+        chromosomes, scores = fitness.scored()
+        front = pareto_front(scores)[::-1]
+        chromosomes, (errors, sizes) = chromosomes[front], scores[front].T
+        self._columns = Columns.of(examples)
+        # A sample's weakest cells differ from the whole table's, so the validated count is the limit.
+        self._tables = [
+            everything.fit(genome.decode(one[None])._replace(min_support=np.zeros(1)), int(size)).by_support()
+            for one, size in zip(chromosomes, sizes, strict=True)
+        ]
+        self.front_ = Front(sizes.astype(np.intp) + n_else, errors)
+        self.history_: dict[str, Floats] = found.history
+        self.population_: Floats = found.population
+        self.n_iter_: int = found.nit
+        return self._choose(int(np.argmin(errors + fitness.price * sizes)))
+
+    def _genome(self, n_inputs: int, trend: bool) -> Genome:
+        if not len(shapes := [self.shapes] if isinstance(self.shapes, str) else self.shapes):
+            raise FuzzyError(f"shapes must hold at least one of {SHAPES}, got {self.shapes!r}")
+        return Genome(
+            n_inputs,
+            whole("max_inputs", self.max_inputs, 1),
+            whole("max_sets", self.max_sets, 2, MOST_SETS),
+            list(dict.fromkeys(one_of("shape", shape, SHAPES) for shape in shapes)),
+            trend,
+        )
+
+    def _search(self, fitness: _Fitness, rng: np.random.Generator) -> OptimizeResult:
+        genome, size = fitness.genome, whole("population", self.population, 2)
+        if self.warm_start and hasattr(self, "population_"):
+            if self.population_.shape[1] != len(genome.bounds):
+                raise FuzzyError(f"a warm start needs as many inputs as before, got {genome.n_inputs}")
+            start = self.population_
+        else:
+            forward_selection(
+                lambda some: fitness(genome.plain(some))[:, 0], genome.n_inputs, genome.max_inputs
+            )
+            start = np.vstack([fitness.scored()[0], genome.random(size, rng)])
+        return genetic_algorithm(
+            fitness,
+            genome.bounds,
+            population=size,
+            generations=self.generations,
+            rng=rng,
+            integrality=True,
+            vectorized=True,
+            mutation=genome.mutation,
+            elite=int(size * _ELITE_SHARE),
+            patience=self.patience,
+            tol=_TOLERANCE,
+            start=start,
+            repair=genome.repair,
+        )
+
+    def _choose(self, index: int) -> System:
+        self.error_ = float(self.front_.error[index])
+        self.rule_support_ = self._tables[index].support
+        return build_system(self._tables[index], self._columns)
+
+
+class GeneticRegressor(_GeneticLearner, RuleRegressor):
+    """Discovers rules, and tunes the partitions that they are made of for the least validation error.
+
+    A chromosome says which inputs the rules test and, for each, the number of sets, their shape, overlap and
+    spacing, and how far each end of the domain is moved. It also sets how weak a rule may be, and how much
+    the conclusions are shrunk. Conclusions are fitted together, by ridge regression.
+
+    Parameters
+    ----------
+    max_rules, max_inputs, max_sets
+        Limits on the rules, on the conditions of a rule, and on the sets of an input.
+    shapes
+        Any of "triangle", "trapezoid" and "bell".
+    trend
+        Rules conclude a correction to one linear trend in all the inputs, and an ``else`` rule for each
+        output concludes the trend alone. Otherwise they conclude constants.
+    parsimony
+        The price of a rule, in the outcome's standard deviations. `system_` has the least error plus price.
+    cv
+        A number of shuffled folds of at most 20,000 rows, a scikit-learn splitter, or a list of splits.
+    population, generations, patience
+        The search stops once `patience` generations have not lowered the error by 0.1%.
+    warm_start
+        Begin from the last fit's `population_`.
+
+    Attributes
+    ----------
+    front_
+        The `n_rules` and validation `error` of the best model of each size. `with_rules` takes any of them.
+    error_
+        The root mean squared validation error of `system_`. The search minimised it, so it is optimistic.
+    rule_support_
+        For each rule with a condition, the summed degrees of the rows in its cell. The strongest comes first.
+    history_
+        The "best" and "median" error plus price, and the "evaluations", for each generation from the first.
+    """
+
+    def __init__(
+        self,
+        max_rules: int = 100,
+        *,
+        max_inputs: int = 6,
+        max_sets: int = 9,
+        shapes: Sequence[str] = SHAPES,
+        trend: bool = True,
+        parsimony: float = 0.00003,
+        cv: Any = 5,
+        population: int = 40,
+        generations: int = 60,
+        patience: int | None = 12,
+        warm_start: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_inputs = max_inputs
+        self.max_sets = max_sets
+        self.shapes = shapes
+        self.trend = trend
+        self.parsimony = parsimony
+        self.cv = cv
+        self.population = population
+        self.generations = generations
+        self.patience = patience
+        self.warm_start = warm_start
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class GeneticClassifier(_GeneticLearner, RuleClassifier):
+    """As `GeneticRegressor`, with rules that conclude a degree for each class.
+
+    The error is the root of the Brier score for each class, which unlike accuracy moves with every change.
+    """
+
+    def __init__(
+        self,
+        max_rules: int = 100,
+        *,
+        max_inputs: int = 6,
+        max_sets: int = 9,
+        shapes: Sequence[str] = SHAPES,
+        trend: bool = False,
+        parsimony: float = 0.0005,
+        cv: Any = 5,
+        population: int = 40,
+        generations: int = 60,
+        patience: int | None = 12,
+        warm_start: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_inputs = max_inputs
+        self.max_sets = max_sets
+        self.shapes = shapes
+        self.trend = trend
+        self.parsimony = parsimony
+        self.cv = cv
+        self.population = population
+        self.generations = generations
+        self.patience = patience
+        self.warm_start = warm_start
+        self.random_state = random_state
+        self.n_jobs = n_jobs

@@ -1,0 +1,145 @@
+# Least squares from sums of products. One pass over the rows then trains and validates every split.
+
+cdef enum:
+    LANES = 8   # partial sums kept for each pair of features
+    STRIP = 32  # columns of a factorisation that are held in vector registers
+
+cdef struct Pairs:
+    # The pairs of features whose product can be other than 0. Feature a meets itself and later ones:
+    # partners[starts[a]:starts[a + 1]]. The last features are the targets, and the others are fitted.
+    int n_features
+    int n_fitted
+    int* starts
+    int* partners
+    int* places  # (n_features, n_features): 1 + a pair's position in `partners`, or else 0
+
+
+cdef void add_products(
+    const Pairs* pairs, const Wide* features, const int* active, int n_active, int* spare, double* partial
+) noexcept nogil:
+    """Add the products of the `active` features to `partial`, which has LANES sums for each place.
+
+    Two features are held in registers at a time, so that loading a partner pays twice.
+    """
+    cdef Wide one, two
+    cdef const double* other
+    cdef const int* places_one
+    cdef const int* places_two
+    cdef double sums_one[LANES]
+    cdef double sums_two[LANES]
+    cdef Py_ssize_t place_one, place_two
+    cdef int first, second, k, i, n_partners
+    for first in range(0, n_active, 2):
+        second = min(first + 1, n_active - 1)
+        places_one = pairs.places + active[first] * pairs.n_features
+        places_two = pairs.places + active[second] * pairs.n_features
+        n_partners = 0
+        for k in range(first, n_active):
+            spare[n_partners] = active[k]
+            n_partners += (places_one[active[k]] | places_two[active[k]]) != 0
+        one, two = features[active[first]], features[active[second]]
+        for k in range(n_partners):
+            other = &features[spare[k]].at[0]
+            place_one, place_two = places_one[spare[k]] * LANES, places_two[spare[k]] * LANES
+            for i in range(LANES):
+                sums_one[i] = partial[place_one + i] + _strided_dot(one.at + i, other + i)
+                sums_two[i] = partial[place_two + i] + _strided_dot(two.at + i, other + i)
+            memcpy(partial + place_one, sums_one, sizeof(sums_one))
+            memcpy(partial + place_two, sums_two, sizeof(sums_two))
+
+
+cdef inline double _strided_dot(const double* a, const double* b) noexcept nogil:
+    cdef double even = a[0] * b[0], odd = a[LANES] * b[LANES]
+    cdef int i
+    for i in range(1, TILE_ROWS // LANES // 2):
+        even += a[2 * i * LANES] * b[2 * i * LANES]
+        odd += a[(2 * i + 1) * LANES] * b[(2 * i + 1) * LANES]
+    return even + odd
+
+
+cdef void share_out(
+    double* partial, Py_ssize_t n_pairs, const double* counts, int n_parts, double* sums
+) noexcept nogil:
+    """Add a block's sums to those of each part, as often as the part holds the block, and clear them."""
+    cdef const double* p
+    cdef double count
+    cdef Py_ssize_t pair, part
+    for pair in range(n_pairs):
+        p = partial + (pair + 1) * LANES
+        partial[pair] = ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7]))
+    for part in range(n_parts):
+        count = counts[part]
+        if count:
+            for pair in range(n_pairs):
+                sums[part * n_pairs + pair] += count * partial[pair]
+    memset(partial, 0, (n_pairs + 1) * LANES * sizeof(double))
+
+
+cdef inline Py_ssize_t padded_width(const Pairs* pairs) noexcept nogil:
+    return (pairs.n_features + STRIP + LANES - 1) // LANES * LANES
+
+
+cdef void _factorise(const Pairs* pairs, const double* ridges, double* upper) noexcept nogil:
+    """Cholesky in place, with reciprocals on the diagonal. The targets' columns are solved too."""
+    cdef Py_ssize_t width = padded_width(pairs), i, k, start, top
+    cdef double strip[STRIP]
+    cdef double* row
+    cdef double factor
+    cdef int j
+    for i in range(pairs.n_fitted):
+        row = upper + i * width
+        start = i // LANES * LANES
+        top = 0  # the factor keeps a column's leading zeros
+        while top < i and not pairs.places[top * pairs.n_features + i]:
+            top += 1
+        while start < pairs.n_features:
+            memcpy(strip, row + start, sizeof(strip))
+            for k in range(top, i):
+                factor = upper[k * width + i]
+                for j in range(STRIP):
+                    strip[j] -= factor * upper[k * width + start + j]
+            memcpy(row + start, strip, sizeof(strip))
+            start += STRIP
+        factor = 1.0 / sqrt(greater(row[i], 0.0) + ridges[i])
+        for k in range(i // LANES * LANES, start):
+            row[k] = row[k] * factor if k > i else 0.0
+        row[i] = factor
+
+
+cdef void solve(
+    const Pairs* pairs, const double* sums, const double* ridges, double* upper, double* solutions
+) noexcept nogil:
+    """Ridge regression. solutions: for each target, the factors that make its residual of the features."""
+    cdef Py_ssize_t width = padded_width(pairs), pair, a, b
+    cdef double* x = solutions
+    cdef double value
+    cdef int target
+    memset(upper, 0, pairs.n_fitted * width * sizeof(double))
+    for a in range(pairs.n_fitted):
+        for pair in range(pairs.starts[a], pairs.starts[a + 1]):
+            upper[a * width + pairs.partners[pair]] = sums[pair]
+    _factorise(pairs, ridges, upper)
+    for target in range(pairs.n_fitted, pairs.n_features):
+        for a in range(pairs.n_features):
+            x[a] = upper[a * width + target] if a < pairs.n_fitted else -<double> (a == target)
+        for a in range(pairs.n_fitted - 1, -1, -1):
+            value = x[a] * upper[a * width + a]
+            x[a] = value
+            for b in range(a):
+                x[b] -= value * upper[b * width + a]
+        x += pairs.n_features
+
+
+cdef double squared_error(const Pairs* pairs, const double* sums, const double* solutions) noexcept nogil:
+    """The weighted sum of squared residuals, over the rows in `sums` and all targets."""
+    cdef const double* x = solutions
+    cdef double total = 0.0, others
+    cdef int a, pair, _
+    for _ in range(pairs.n_fitted, pairs.n_features):
+        for a in range(pairs.n_features):
+            others = 0.0
+            for pair in range(pairs.starts[a] + 1, pairs.starts[a + 1]):
+                others += sums[pair] * x[pairs.partners[pair]]
+            total += x[a] * (x[a] * sums[pairs.starts[a]] + 2.0 * others)
+        x += pairs.n_features
+    return greater(total, 0.0)

@@ -1,0 +1,138 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+import fastfuzzy as ff
+from fastfuzzy.learn import AdaptiveRegressor, DriftMonitor, GeneticRegressor, WangMendelRegressor
+
+
+def noisy(means, seed=0):
+    return np.clip(means + np.random.default_rng(seed).normal(0, 0.1, len(means)), 0, 1)
+
+
+def rows(change, seed=0, of="relation"):
+    """`change` goes from 0 in the old world to 1 in the new."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((len(change), 2)) + (of == "inputs") * change[:, None]
+    y = np.sin(3 * X[:, 0]) + X[:, 1] * (1 - 3 * (of == "relation") * change)
+    return X, y + rng.normal(0, 0.1, len(X))
+
+
+def adaptive(learner=None):
+    return AdaptiveRegressor(learner or WangMendelRegressor()).fit(*rows(np.zeros(1000), 99))
+
+
+def test_the_line_is_a_weighted_least_squares_line():
+    values = noisy(np.linspace(0.4, 0.6, 3000))
+    monitor = DriftMonitor(window=50)
+    monitor.update(values)
+    age = np.arange(3000)[::-1]
+    slope, level = np.polyfit(-age, values, 1, w=np.sqrt(0.98**age))
+    assert (monitor.evidence.slope, monitor.evidence.level) == pytest.approx((slope, level))
+    assert monitor.evidence.start == pytest.approx(values[:50].mean())
+
+
+@pytest.mark.parametrize(("end", "reason"), [(0.3, "evidence fell"), (0.9, "evidence rose"), (0.5, None)])
+def test_a_trend_is_flagged_once_it_passes_a_quarter_of_the_start(end, reason):
+    flag = DriftMonitor().update(noisy(np.r_[np.full(1000, 0.6), np.linspace(0.6, end, 10_000)]))
+    assert (flag and flag.reason) == reason
+    assert flag is None or flag.row == pytest.approx(6000, abs=500)
+
+
+def test_batches_do_not_matter_and_memory_is_constant():
+    evidence, errors = noisy(np.full(3000, 0.6)), noisy(np.repeat([0.2, 0.5], 1500), 1)
+    whole, pieces = DriftMonitor(), DriftMonitor()
+    whole.update(evidence, errors)
+    for part in np.array_split(np.arange(3000), 431):
+        pieces.update(evidence[part], errors[part])
+    assert pieces.flag == whole.flag
+    assert pieces.error.level == whole.error.level
+    assert whole.flag.reason == "error rose"
+    size = len(pickle.dumps(whole))
+    whole.update(np.tile(evidence, 10))
+    assert len(pickle.dumps(whole)) == size
+
+
+def test_falling_errors_wild_outcomes_and_blanks_raise_no_flag():
+    errors = noisy(np.repeat([0.5, 0.2], 2000))
+    errors[[100, 900]], errors[950] = 1e9, np.nan
+    assert DriftMonitor().update(np.full(4000, 0.5), errors) is None
+
+
+@pytest.mark.parametrize(("level", "stuck"), [(0.01, 0), (0.5, None), (0.99, 1)])
+def test_a_stuck_index_is_reported(level, stuck):
+    monitor = DriftMonitor()
+    assert monitor.update(np.full(600, level)) is None
+    assert monitor.stuck == stuck
+
+
+def test_stationary_streams_are_left_alone():
+    assert not any(adaptive().partial_fit(*rows(np.zeros(20_000), seed)).flags_ for seed in range(5))
+
+
+@pytest.mark.parametrize("of", ["inputs", "relation"])
+@pytest.mark.parametrize(("begins", "lasts"), [(3000, 1), (3000, 6000), (-1, 1)])
+def test_recovers_from_a_change(of, begins, lasts):
+    model = adaptive().partial_fit(*rows(np.clip((np.arange(15_000) - begins) / lasts, 0, 1), 0, of))
+    ideal = WangMendelRegressor().fit(*rows(np.ones(2000), 1, of))
+    X, y = rows(np.ones(3000), 2, of)
+    assert np.linalg.norm(model.predict(X) - y) < 1.15 * np.linalg.norm(ideal.predict(X) - y)
+    assert model.n_rebuilds_ > 0
+    assert all(begins < one.flag.row < one.row and one.new_error < one.old_error for one in model.rebuilds_)
+
+
+def test_the_old_model_stays_if_no_new_one_is_better():
+    model = AdaptiveRegressor(WangMendelRegressor()).fit(*rows(np.zeros(5000), 9))
+    before, (X, y) = model.system_, rows(np.zeros(10_000))
+    model.partial_fit(X, y + np.random.default_rng(0).normal(0, 1, len(y)))
+    assert [flag.reason for flag in model.flags_] == ["error rose"]
+    assert model.system_ is before
+    assert model.monitor_.flag is None
+
+
+@pytest.mark.parametrize("learner", [None, GeneticRegressor(generations=2, warm_start=True, random_state=0)])
+def test_resumes_identically_from_pickles_and_in_any_batches(learner):
+    X, y = rows(np.repeat([0.0, 1.0], [1200, 2000]))
+    whole, pieces = adaptive(learner).partial_fit(X, y), adaptive(learner)
+    for part in np.array_split(np.arange(len(X)), 19):
+        pieces = pickle.loads(pickle.dumps(pieces)).partial_fit(X[part], y[part])
+    assert pieces.rebuilds_ == whole.rebuilds_ != []
+    assert pieces.system_ == whole.system_
+
+
+def test_a_stream_may_begin_with_a_few_rows():
+    X, y = rows(np.zeros(3000))
+    model = AdaptiveRegressor(WangMendelRegressor()).partial_fit(X[:3], y[:3]).partial_fit(X[3:], y[3:])
+    assert model.system_ == WangMendelRegressor().fit(X[:2000], y[:2000]).system_
+    assert model.n_rebuilds_ == 0
+
+
+def test_names_survive_a_rebuild_and_columns_go_by_name():
+    X, y = rows(np.repeat([0.0, 1.0], 2000))
+    X, Y = pd.DataFrame(X, columns=["price", "season"]), pd.DataFrame({"sales": y, "cost": 100 - y})
+    model = AdaptiveRegressor(WangMendelRegressor()).fit(X[:1000], Y[:1000])
+    model.partial_fit(X[1000:][["season", "price"]], Y[1000:][["cost", "sales"]])
+    assert model.n_rebuilds_ > 0
+    assert [one.name for one in model.system_.inputs + model.system_.outputs] == [*X, *Y]
+    assert model.score(X[3000:], Y[3000:]) > 0.9
+
+
+def test_refusals_lose_nothing():
+    model = adaptive()
+    for X, y, message in [
+        ([[0, 0]], [np.nan], "NaN"),
+        ([[0, 0]], [1, 2], "1 rows of 1"),
+        ([[0]], [1], "features"),
+    ]:
+        with pytest.raises(ff.FuzzyError, match=message):
+            model.partial_fit(X, y)
+    assert model.n_rows_seen_ == 0
+    with pytest.raises(ff.FuzzyError, match="rule regressors"):
+        adaptive(Ridge())
+    with pytest.raises(ff.FuzzyError, match="from 0 to 1"):
+        DriftMonitor().update([-0.5])
+    with pytest.raises(ff.FuzzyError, match="but 2 of errors"):
+        DriftMonitor().update([0.5], [1, 2])

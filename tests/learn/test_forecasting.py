@@ -1,0 +1,87 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression
+
+import fastfuzzy as ff
+from fastfuzzy.learn import Forecaster, WangMendelRegressor, backtest, lagged
+
+WAVE = np.sin(np.arange(120) * 0.5)
+
+
+def test_lagged_by_hand():
+    table = lagged({"a": [1, 2, 3, 4, 5], "b": [10, 20, 30, 40, 50], "note": "x"}, {"a": 2, "b": [2]}, 2, "a")
+    assert table.names == ["a_lag1", "a_lag2", "b_lag2"]
+    assert table.X.tolist() == [[2, 1, 10], [3, 2, 20]]
+    assert table.Y.tolist() == [[3, 4], [4, 5]]
+
+
+def test_several_steps_ahead():
+    model = Forecaster(LinearRegression(), lags=2, horizon=5).fit(WAVE[:100])
+    np.testing.assert_allclose(model.predict().values, WAVE[100:105], atol=1e-9)
+    np.testing.assert_allclose(model.predict(WAVE[:110]).values, WAVE[110:115], atol=1e-9)
+    assert np.isnan(model.predict().evidence).all()
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_frames_name_the_rules_and_evidence_comes_with_each_forecast(library):
+    data = library.DataFrame({"price": np.roll(WAVE, -1), "sales": WAVE})
+    model = Forecaster(lags=2, horizon=2, target="sales").fit(data[:100])
+    system = model.estimators_[0].system_
+    assert [one.name for one in system.inputs] == ["price_lag1", "price_lag2", "sales_lag1", "sales_lag2"]
+    values, evidence = model.predict(data[["sales", "price"]][:100])
+    np.testing.assert_allclose(values, WAVE[100:102], atol=0.01)
+    assert evidence[0] == system.evidence([WAVE[[100, 99, 99, 98]]])[0] > 0
+
+
+@pytest.mark.parametrize("options", [{}, {"refit_every": 7, "window": 40}])
+def test_the_future_cannot_change_a_forecast(options):
+    data = np.column_stack([WAVE, np.cos(np.arange(120))])
+    changed = np.vstack([data[:105], data[105:] + 100])
+    model = Forecaster(WangMendelRegressor(), lags=2, horizon=3, target=0)
+    one, other = (backtest(model, table, 95, **options) for table in (data, changed))
+    is_before = one.origins <= 105
+    np.testing.assert_array_equal(one.values[is_before], other.values[is_before])
+    np.testing.assert_array_equal(one.evidence[is_before], other.evidence[is_before])
+    assert (one.values[~is_before] != other.values[~is_before]).all()
+
+
+def test_backtest_by_hand():
+    result = backtest(
+        Forecaster(DummyRegressor(), lags=1, horizon=2), np.arange(7), 4, refit_every=2, window=3
+    )
+    assert result.values.tolist() == [[2.5, 3], [2.5, 3], [4.5, 5]]
+    np.testing.assert_array_equal(result.actual, [[4, 5], [5, 6], [6, np.nan]])
+    np.testing.assert_allclose(result.naive_rmse, [1, 2])
+    np.testing.assert_allclose(result.rmse, np.sqrt([(1.5**2 + 2.5**2 + 1.5**2) / 3, (4 + 9) / 2]))
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ([1, 2, 3], {}, "at least 5 rows"),
+        ([1, np.nan, 3], {"lags": 1}, "nan in row 1"),
+        (WAVE, {"lags": [0]}, "a lag"),
+        (WAVE, {"horizon": 0}, "horizon"),
+        ({"a": WAVE, "b": WAVE}, {}, "target must name"),
+        ({"sales": WAVE}, {"target": "sale"}, "did you mean 'sales'"),
+        ({"a": WAVE, "b": WAVE[1:]}, {"target": "a"}, "equally long"),
+        (pd.DataFrame({"a": WAVE, "day": pd.date_range("2020", periods=120)}), {"target": "a"}, "'day'"),
+    ],
+)
+def test_refusals(data, options, message):
+    with pytest.raises(ff.FuzzyError, match=message):
+        Forecaster(**options).fit(data)
+
+
+def test_the_inflation_example(corpus, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/inflation.py"))
+    results = example["study"](pd.read_csv(corpus / "tables/series/us_macro_raw.csv"), refit_every=25)
+    fuzzy = results["genetic fuzzy"]
+    assert fuzzy.rmse < fuzzy.naive_rmse
+    assert "infl_lag1" in capsys.readouterr().out
