@@ -23,7 +23,12 @@ if PLATFORM.endswith("x86_64"):
 # These let comparisons and square roots vectorise, and change no result.
 FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv"]
 # These passes of GCC reshape the loops over a tile, which then no longer vectorise or stay in registers.
-GCC_FLAGS = ["-fno-loop-unroll-and-jam", "-fno-thread-jumps", "-fno-tree-loop-distribute-patterns"]
+GCC_FLAGS = [
+    "-fno-loop-unroll-and-jam",
+    "-fno-thread-jumps",
+    "-fno-tree-sink",
+    "-fno-tree-loop-distribute-patterns",
+]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
 
 

@@ -53,13 +53,13 @@ cdef void at_knots(const Tracer* tracer, double* y, double* implied) noexcept no
         rule = &tracer.fired[k]
         height, values, n = rule.height, rule.values + rule.start, rule.stop - rule.start
         if rule.implication == OP_MIN and tracer.aggregation == OP_MAX:
-            _imply(OP_MIN, OP_MAX, height, values, y + rule.start, n)
+            imply(OP_MIN, OP_MAX, height, values, y + rule.start, n)
         elif rule.implication == OP_MIN and tracer.aggregation == OP_PROBOR:
-            _imply(OP_MIN, OP_PROBOR, height, values, y + rule.start, n)
+            imply(OP_MIN, OP_PROBOR, height, values, y + rule.start, n)
         elif rule.implication == OP_MIN and tracer.aggregation == OP_SUM:
-            _imply(OP_MIN, OP_SUM, height, values, y + rule.start, n)
+            imply(OP_MIN, OP_SUM, height, values, y + rule.start, n)
         elif rule.implication == OP_PRODUCT and tracer.aggregation == OP_MAX:
-            _imply(OP_PRODUCT, OP_MAX, height, values, y + rule.start, n)
+            imply(OP_PRODUCT, OP_MAX, height, values, y + rule.start, n)
         else:
             for i in range(n):
                 implied[i] = height
@@ -67,7 +67,7 @@ cdef void at_knots(const Tracer* tracer, double* y, double* implied) noexcept no
             combine(tracer.aggregation, y + rule.start, implied, n)
 
 
-cdef inline void _imply(
+cdef inline void imply(
     int implication, int aggregation, double height, const double* values, double* y, int n
 ) noexcept nogil:
     cdef int i
@@ -195,7 +195,7 @@ cdef inline void _trace_straight(Tracer* tracer, double start, double stop) noex
         earliest, next_top = 2.0, top
         for k in range(tracer.n_lines):
             if lines[k].implied_q > lines[top].implied_q:
-                lead = greater(lines[top].implied_p - lines[k].implied_p, 0.0)
+                lead = positive_part(lines[top].implied_p - lines[k].implied_p)
                 crossing = lead / (lead + (lines[k].implied_q - lines[top].implied_q))
                 if crossing < earliest:
                     earliest, next_top = crossing, k
@@ -210,29 +210,34 @@ cdef inline void _trace_straight(Tracer* tracer, double start, double stop) noex
 cdef void _trace_bent(Tracer* tracer, double start, double stop) noexcept nogil:
     """Between two cuts, for other operators. These may jump on a cut, so the ends are read just inside."""
     cdef double inset = 1e-10 * (stop - start) + 2e-16, middle = 0.5 * (start + stop)
-    cdef double y0, y1, y
+    cdef double y0, y1, y, tolerance = 0.0
+    cdef int k
     if stop - start < 1e-15:
         return
     y0, y, y1 = _value(tracer, start + inset), _value(tracer, middle), _value(tracer, stop - inset)
     _add_fraction(tracer, start, y0)
-    _subdivide(tracer, start, y0, middle, y, greater(y, greater(y0, y1)), 0)
-    _subdivide(tracer, middle, y, stop, y1, greater(y, greater(y0, y1)), 0)
+    for k in range(tracer.n_lines):
+        # This implication subtracts, so its rounding does not shrink with its result.
+        tolerance += 1e-15 if tracer.lines[k].implication == OP_BOUNDED_AND else 0.0
+    tolerance += 2e-6 * greater(y, greater(y0, y1))
+    _subdivide(tracer, start, y0, middle, y, tolerance, 0)
+    _subdivide(tracer, middle, y, stop, y1, tolerance, 0)
 
 
 cdef void _subdivide(
-    Tracer* tracer, double start, double y0, double stop, double y1, double scale, int depth
+    Tracer* tracer, double start, double y0, double stop, double y1, double tolerance, int depth
 ) noexcept nogil:
     """Append points up to `stop`, until straight lines between them are close enough."""
     cdef double share = 0.45  # off centre, so that a symmetric bend cannot hide
     cdef double t = start + share * (stop - start), y = _value(tracer, t), high = greater(y0, y1), near_high
-    cdef bint is_rough = fabs(y - (y0 + share * (y1 - y0))) > 2e-6 * scale
+    cdef bint is_rough = fabs(y - (y0 + share * (y1 - y0))) > tolerance
     if tracer.seeks_maxima:
         # Only a top or the edge of a plateau needs detail: it shows as no fall just inside the higher end.
         near_high = _value(tracer, start + (0.999 if y1 > y0 else 0.001) * (stop - start))
         is_rough = greater(y, near_high) >= high and lesser(lesser(y0, y1), y) < greater(y, high) * (1.0 - 1e-14)
     if is_rough and depth < 40:
-        _subdivide(tracer, start, y0, t, y, scale, depth + 1)
-        _subdivide(tracer, t, y, stop, y1, scale, depth + 1)
+        _subdivide(tracer, start, y0, t, y, tolerance, depth + 1)
+        _subdivide(tracer, t, y, stop, y1, tolerance, depth + 1)
     else:
         _add_fraction(tracer, t, y)
         _add_fraction(tracer, stop, y1)
@@ -249,9 +254,9 @@ cdef void trace_all(Tracer* tracer) noexcept nogil:
 cdef void trace_cut(Tracer* tracer, const double* y, double* is_cut) noexcept nogil:
     """Append the set from its values `y` at the knots, tracing only segments where it is cut off or jumps."""
     cdef const Fired* rule
-    cdef int i, k
+    cdef int i, k, start = 0, stop
     for i in range(tracer.n_knots - 1):
-        is_cut[i] = 1.0 if (y[i] >= 1.0) != (y[i + 1] >= 1.0) else 0.0
+        is_cut[i] = _is_crossed(1.0 - 1e-16, y[i], y[i + 1])
     for k in range(tracer.n_fired):
         rule = &tracer.fired[k]
         if rule.implication == OP_MIN or rule.implication == OP_NILPOTENT_AND:
@@ -260,14 +265,39 @@ cdef void trace_cut(Tracer* tracer, const double* y, double* is_cut) noexcept no
             _mark_crossings(rule, 1.0 - rule.height, is_cut)
         if rule.implication == OP_DRASTIC_AND:
             _mark_crossings(rule, 1.0 - 1e-16, is_cut)
-    for i in range(tracer.n_knots):
-        _add_point(tracer, tracer.knots[i], y[i])
-        if i + 1 < tracer.n_knots and is_cut[i] != 0.0:
-            trace_segment(tracer, i)
+    while start < tracer.n_knots:
+        stop = _next_cut(is_cut, start, tracer.n_knots - 1)
+        while tracer.n_points + stop - start >= tracer.capacity and not tracer.is_out_of_memory:
+            _grow(tracer)
+        if tracer.is_out_of_memory:
+            return
+        _add_point(tracer, tracer.knots[start], y[start])
+        memcpy(tracer.x + tracer.n_points, tracer.knots + start + 1, (stop - start) * sizeof(double))
+        memcpy(tracer.y + tracer.n_points, y + start + 1, (stop - start) * sizeof(double))
+        tracer.n_points += stop - start
+        if stop < tracer.n_knots - 1:
+            trace_segment(tracer, stop)
+        start = stop + 1
+
+
+cdef inline int _next_cut(const double* is_cut, int start, int stop) noexcept nogil:
+    cdef uint64_t found = 0
+    cdef int i
+    while start + 32 <= stop and not found:
+        for i in range(32):
+            found |= to_bits(is_cut[start + i])
+        start += 0 if found else 32
+    while start < stop and is_cut[start] == 0.0:
+        start += 1
+    return start
 
 
 cdef inline void _mark_crossings(const Fired* rule, double level, double* is_cut) noexcept nogil:
     cdef const double* values = rule.values
     cdef int i
     for i in range(rule.start, rule.stop - 1):
-        is_cut[i] = 1.0 if (values[i] > level) != (values[i + 1] > level) else is_cut[i]
+        is_cut[i] += _is_crossed(level, values[i], values[i + 1])
+
+
+cdef inline double _is_crossed(double level, double p, double q) noexcept nogil:
+    return fabs((1.0 if p > level else 0.0) - (1.0 if q > level else 0.0))

@@ -32,7 +32,7 @@ cdef inline void cells(const Instruction* step, tile* registers) noexcept nogil:
         scale, shift, a1, a2, m1, m2, m3 = band[0], band[1], band[2], band[3], band[4], band[5], band[6]
         band += 7
         for i in range(lanes(height)):
-            t = clipped(height.at[i] * scale + shift, 0.0, 1.0)
+            t = unit_part(height.at[i] * scale + shift)
             area.at[i] += t * (a1 + t * a2)
             moment.at[i] += t * (m1 + t * (m2 + t * m3))
     registers[step.out] = area
@@ -75,7 +75,7 @@ cdef int tabled_cells(const Instruction* step, tile* registers, Buffer* scratch)
         first, count = cell[0], cell[1]
         cell = _highest(cell + 2, positions, &position)
         for i in range(lanes(registers)):
-            t = clipped(position.at[i] - first, 0.0, count)
+            t = clipped(position.at[i] - first, ZERO, count)
             bands[i] = <int> t
             position.at[i] = t - bands[i]
         for i in range(lanes(registers)):
@@ -99,7 +99,7 @@ cdef inline void _locate(const CellTable* table, const double* bands, const tile
     cdef double level
     cdef int i
     for i in range(lanes(height)):
-        out.at[i] = clipped(height.at[i], 0.0, 1.0)
+        out.at[i] = unit_part(height.at[i])
         slots[i] = min(max(<int> (to_bits(out.at[i]) >> shift), first), last) - first
     for i in range(lanes(height)):
         level = out.at[i]

@@ -1,7 +1,7 @@
 # Defuzzifies row by row through the general integrator.
 #
-# args     each entry's height; for READ_INTERVAL the lower sets' and then the upper sets'. For
-#          READ_LOCATED_BISECTOR the area of each segment follows.
+# args     each entry's height; for READ_INTERVAL the lower sets' and then the upper sets'. A faster method's
+#          answer may follow, and then only its NaNs are worked out.
 # indices  the Sheet, then each Entry.
 # numbers  the knots and then their quadrature weights, both padded to a multiple of STRIDE; the low and high
 #          end of the range and the slack for maxima; then the sets' values.
@@ -51,52 +51,12 @@ cdef inline Outline _outline(const Sheet* sheet, Tracer* tracer, double* y, doub
     return Outline(tracer.x + start, tracer.y + start, max(tracer.n_points - start, 0))
 
 
-cdef inline double _located_bisector(
-    const Instruction* step, const tile* registers, int row, Tracer* tracer
-) noexcept nogil:
-    """Trace only the segment in which the area reaches half. NaN if it does so on a knot, or there is none."""
-    cdef const tile* found = &registers[step.out]
-    cdef Outline set
-    if found[1].at[row] < 0.0:
-        return NAN
-    trace_segment(tracer, <int> found[1].at[row])
-    set = Outline(tracer.x, tracer.y, tracer.n_points)
-    return place_of_area(&set, found[2].at[row], 0.0) if set.n else NAN
-
-
-cdef inline void _locate_halves(const Instruction* step, tile* registers, int n_entries) noexcept nogil:
-    """Into the two spare results: the segment where the area reaches half, and what is left to reach there."""
-    cdef tile half, passed, segment, remainder
-    cdef tile* area
-    cdef double left
-    cdef bint is_inside
-    cdef int i, k
-    fill(&half, 0.0)
-    for k in range(n_entries, step.n_args):
-        area = &registers[step.args[k]]
-        for i in range(lanes(area)):
-            half.at[i] += 0.5 * area.at[i]
-    fill(&passed, 0.0)
-    fill(&segment, -1.0)
-    fill(&remainder, 0.0)
-    for k in range(step.n_args - n_entries):
-        area = &registers[step.args[n_entries + k]]
-        for i in range(lanes(area)):
-            left = half.at[i] - passed.at[i]
-            is_inside = lesser(left, area.at[i] - left) > 1e-13 * half.at[i]
-            segment.at[i] = k if is_inside else segment.at[i]
-            remainder.at[i] = left if is_inside else remainder.at[i]
-            passed.at[i] += area.at[i]
-    registers[step.out + 1] = segment
-    registers[step.out + 2] = remainder
-
-
 cdef inline double _read(const Sheet* sheet, const Outline* set, const double* weights, const double* limits) noexcept nogil:
     if sheet.reading == READ_WEIGHTED_CENTROID:
         return weighted_centroid(set, weights)
     if sheet.reading == READ_CENTROID:
         return centroid(set)
-    if sheet.reading == READ_BISECTOR or sheet.reading == READ_LOCATED_BISECTOR:
+    if sheet.reading == READ_BISECTOR:
         return bisector(set, 4e-15 if sheet.tracing == TRACE_ALL and sheet.is_straight else 1e-11)
     if sheet.reading == READ_HALF_SUM:
         return half_sum(set)
@@ -145,8 +105,6 @@ cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer*
     tracer.cuts = spare + padded
     tracer.fired = <Fired*> (tracer.cuts + 2 * n_entries + 1)
     tracer.lines = <Line*> (tracer.fired + n_entries + 1)
-    if sheet.reading == READ_LOCATED_BISECTOR:
-        _locate_halves(step, registers, n_entries)
     for row in range(n_rows):
         tracer.n_points = 0
         if sheet.reading == READ_INTERVAL:
@@ -158,12 +116,11 @@ cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer*
                 lower.x, lower.y = tracer.x, tracer.y  # they move when the tracer grows
             _read_interval(sheet, &lower, &set, &out[0].at[row], &out[1].at[row])
             continue
+        out.at[row] = registers[step.args[n_entries]].at[row] if step.n_args > n_entries else NAN
+        if out.at[row] == out.at[row]:
+            continue
         _gather(step, registers, row, 0, n_entries, &tracer)
-        out.at[row] = NAN
-        if tracer.n_fired and sheet.reading == READ_LOCATED_BISECTOR:
-            out.at[row] = _located_bisector(step, registers, row, &tracer)
-            tracer.n_points = 0
-        if tracer.n_fired and out.at[row] != out.at[row]:
+        if tracer.n_fired:
             set = _outline(sheet, &tracer, y, spare)
             out.at[row] = _read(sheet, &set, step.numbers + padded, step.numbers + 2 * padded)
     free(tracer.x)

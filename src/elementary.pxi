@@ -12,6 +12,9 @@ cdef extern from *:
     const double LN2_LOW "1.9082149292705877e-10"
     const double SINE_REACH "1e6"
 
+# Variables, because GCC compiles a comparison with a literal to a branch or a blend, and not to min or max.
+cdef double ZERO = 0.0, ONE = 1.0
+
 
 cdef inline double lesser(double a, double b) noexcept nogil:
     """The smaller number, or `b` if either is NaN."""
@@ -25,6 +28,14 @@ cdef inline double greater(double a, double b) noexcept nogil:
 
 cdef inline double clipped(double x, double low, double high) noexcept nogil:
     return lesser(greater(x, low), high)
+
+
+cdef inline double positive_part(double x) noexcept nogil:
+    return greater(x, ZERO)
+
+
+cdef inline double unit_part(double x) noexcept nogil:
+    return clipped(x, ZERO, ONE)
 
 
 cdef inline uint64_t to_bits(double x) noexcept nogil:

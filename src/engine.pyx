@@ -14,10 +14,14 @@ include "fire.pxi"
 include "weighted.pxi"
 include "grid.pxi"
 include "cells.pxi"
-include "segments.pxi"
 include "maxima.pxi"
 include "outline.pxi"
+include "segments.pxi"
+include "slots.pxi"
+include "bisector.pxi"
+include "footprint.pxi"
 include "aggregate.pxi"
+include "blocks.pxi"
 include "defuzzify.pxi"
 
 cdef enum:
@@ -75,10 +79,14 @@ cdef inline int _execute(const Code* code, tile* registers, const tile* is_void,
             cells(step, registers)
         elif op == OP_TABLED_CELLS:
             status = tabled_cells(step, registers, &work.scratch)
-        elif op == OP_SEGMENT_AREAS:
-            segment_areas(step, registers)
-        elif op == OP_ENVELOPE:
-            envelope(step, registers)
+        elif op == OP_SEGMENT_CENTROID:
+            segment_centroid(step, registers)
+        elif op == OP_SEGMENT_BISECTOR:
+            status = segment_bisector(step, registers, &work.scratch)
+        elif op == OP_SEGMENT_INTERVAL:
+            status = footprint(step, registers, &work.scratch)
+        elif op == OP_BLOCKS:
+            status = by_blocks(step, registers, work.n_rows, &work.scratch)
         elif op == OP_TOPS:
             status = tops(step, registers, work.n_rows, &work.scratch)
         elif op == OP_AGGREGATE:

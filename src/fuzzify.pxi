@@ -6,11 +6,11 @@ cdef inline void trapezoid(const tile* x, const double* edges, tile* out) noexce
     cdef int i
     for i in range(lanes(x)):
         # On a vertical edge the product is NaN, which `lesser` drops.
-        out.at[i] = greater(lesser((right - x.at[i]) * fall, lesser((x.at[i] - left) * rise, 1.0)), 0.0)
+        out.at[i] = positive_part(lesser((right - x.at[i]) * fall, lesser((x.at[i] - left) * rise, ONE)))
 
 
 cdef inline double _on_piece(const double* piece, double x) noexcept nogil:
-    return clipped(piece[2] + (clipped(x, -1e305, 1e305) - piece[1]) * piece[3], 0.0, 1.0)
+    return unit_part(piece[2] + (clipped(x, -1e305, 1e305) - piece[1]) * piece[3])
 
 
 cdef inline void polyline(const tile* x, const double* pieces, int n_pieces, tile* out) noexcept nogil:

@@ -62,13 +62,13 @@ cdef class Program:
     def __dealloc__(self):
         PyMem_Free(<void*> self.code.instructions)
 
-    def run(self, list parts not None, out, double[::1] held=None):
+    def run(self, list parts not None, out, double[::1] held not None):
         """Fill `out` from the columns of `parts`. All are aligned, two-dimensional, and float32 or float64."""
         cdef Py_ssize_t k, n_parts = len(parts), n_columns = 0, n_rows
         cdef Py_buffer* views = <Py_buffer*> PyMem_Calloc(n_parts + 1, sizeof(Py_buffer))
         cdef Column* columns = <Column*> PyMem_Calloc(self.code.n_columns + self.code.n_results + 1, sizeof(Column))
         cdef Column* results = columns + self.code.n_columns
-        cdef double* state = NULL if held is None else &held[0]
+        cdef double* state = &held[0] if len(held) else NULL
         cdef int status
         try:
             if views == NULL or columns == NULL:
@@ -81,7 +81,7 @@ cdef class Program:
                 n_columns += _describe(&views[k], n_rows, columns + n_columns, self.code.n_columns - n_columns)
             if n_columns != self.code.n_columns or n_results != self.code.n_results:
                 raise ValueError("too few columns for this program")
-            if held is not None and len(held) < self.n_held:
+            if len(held) < self.n_held:
                 raise ValueError("too few held values for this program")
             with nogil:
                 status = engine.run_rows(&self.code, columns, results, n_rows, state)

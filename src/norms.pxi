@@ -21,7 +21,7 @@ cdef inline double norm(int op, double a, double b) noexcept nogil:
     elif op == OP_DRASTIC_OR:
         return 1.0 if low > 0.0 else high
     elif op == OP_EINSTEIN_AND:
-        return a * b / (1.0 + (1.0 - a) * (1.0 - b))
+        return a * b / (1.0 + (1.0 - low) * positive_part(1.0 - high))
     elif op == OP_EINSTEIN_OR:
         return lesser((a + b) / (1.0 + a * b), 1.0)
     elif op == OP_HAMACHER_AND:

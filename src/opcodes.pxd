@@ -36,8 +36,13 @@ cpdef enum Op:
     OP_CELLS
     OP_TABLED_CELLS
     # segments.pxi
-    OP_SEGMENT_AREAS
-    OP_ENVELOPE
+    OP_SEGMENT_CENTROID
+    # bisector.pxi
+    OP_SEGMENT_BISECTOR
+    # footprint.pxi
+    OP_SEGMENT_INTERVAL
+    # blocks.pxi
+    OP_BLOCKS
     # maxima.pxi
     OP_TOPS
     # defuzzify.pxi
@@ -95,7 +100,6 @@ cpdef enum Reading:
     READ_WEIGHTED_CENTROID  # by a quadrature rule, or a plain sum over samples
     READ_HALF_SUM           # the bisector of samples, as MATLAB finds it
     READ_MEETING_POINT      # the bisector of samples, as fuzzylite finds it
-    READ_LOCATED_BISECTOR   # with the area of each segment given
     READ_INTERVAL           # Karnik-Mendel, of a lower and an upper set
 
 # Which segments between an output's knots OP_AGGREGATE looks inside.

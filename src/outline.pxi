@@ -14,7 +14,7 @@ cdef enum:
     STRIDE = 16
 
 
-cdef inline double _total(const double* sums) noexcept nogil:
+cdef inline double total_of(const double* sums) noexcept nogil:
     cdef double halves[8]
     cdef int i
     for i in range(8):
@@ -22,7 +22,7 @@ cdef inline double _total(const double* sums) noexcept nogil:
     return ((halves[0] + halves[4]) + (halves[1] + halves[5])) + ((halves[2] + halves[6]) + (halves[3] + halves[7]))
 
 
-cdef inline Mass _trapezium(double x0, double y0, double x1, double y1) noexcept nogil:
+cdef inline Mass trapezium(double x0, double y0, double x1, double y1) noexcept nogil:
     cdef double width = x1 - x0, area = 0.5 * width * (y0 + y1)
     return Mass(area, area * x0 + width * width * (y0 + 2.0 * y1) * (1.0 / 6.0))
 
@@ -40,15 +40,15 @@ cdef inline Mass mass_between(const Outline* set, int start, int stop) noexcept 
             areas[i] = moments[i] = 0.0
         for _ in range(n // STRIDE):
             for i in range(STRIDE):
-                piece = _trapezium(x[i], y[i], x[i + 1], y[i + 1])
+                piece = trapezium(x[i], y[i], x[i + 1], y[i + 1])
                 areas[i] += piece.area
                 moments[i] += piece.moment
             x += STRIDE
             y += STRIDE
-        total = Mass(_total(areas), _total(moments))
+        total = Mass(total_of(areas), total_of(moments))
         n %= STRIDE
     for i in range(n):
-        piece = _trapezium(x[i], y[i], x[i + 1], y[i + 1])
+        piece = trapezium(x[i], y[i], x[i + 1], y[i + 1])
         total.area += piece.area
         total.moment += piece.moment
     return total
@@ -67,7 +67,7 @@ cdef double weighted_centroid(const Outline* set, const double* weights) noexcep
             area = weights[block * STRIDE + i] * set.y[block * STRIDE + i]
             areas[i] += area
             moments[i] += area * set.x[block * STRIDE + i]
-    return _total(moments) / _total(areas)
+    return total_of(moments) / total_of(areas)
 
 
 cdef inline bint _is_spike(const Outline* set, int i) noexcept nogil:
@@ -89,7 +89,7 @@ cdef inline double place_in_trapezium(double x0, double y0, double x1, double y1
     cdef double scale = 1.0 / (y0 + y1), share = 2.0 * area * scale / (x1 - x0)
     cdef double start = 2.0 * y0 * scale, slope = 2.0 * (y1 - y0) * scale
     cdef double fraction = 2.0 * share / (start + math.sqrt(greater(start * start + 2.0 * slope * share, 0.0)))
-    return x0 + clipped(fraction, 0.0, 1.0) * (x1 - x0)
+    return x0 + unit_part(fraction) * (x1 - x0)
 
 
 cdef inline double place_of_area(const Outline* set, double target, double slack) noexcept nogil:
@@ -103,14 +103,14 @@ cdef inline double place_of_area(const Outline* set, double target, double slack
         target -= area
         i += 4 * STRIDE
     while i + 1 < set.n and target > slack:
-        area = _trapezium(set.x[i], set.y[i], set.x[i + 1], set.y[i + 1]).area
+        area = trapezium(set.x[i], set.y[i], set.x[i + 1], set.y[i + 1]).area
         if area > target + slack:
             return place_in_trapezium(set.x[i], set.y[i], set.x[i + 1], set.y[i + 1], target)
         target -= area
         i += 1
     last = i
     while last + 1 < set.n:
-        target -= _trapezium(set.x[last], set.y[last], set.x[last + 1], set.y[last + 1]).area
+        target -= trapezium(set.x[last], set.y[last], set.x[last + 1], set.y[last + 1]).area
         if target < -slack:
             break
         last += 1
@@ -210,11 +210,11 @@ cdef inline Mass _mass_beside(const Outline* set, double place, bint leftward) n
         i += half if place >= set.x[i + half] else 0
         remaining -= half
     place = clipped(place, set.x[i], set.x[i + 1])
-    y = set.y[i] + (set.y[i + 1] - set.y[i]) * clipped((place - set.x[i]) / (set.x[i + 1] - set.x[i]), 0.0, 1.0)
+    y = set.y[i] + (set.y[i + 1] - set.y[i]) * unit_part((place - set.x[i]) / (set.x[i + 1] - set.x[i]))
     if leftward:
-        whole, part = mass_between(set, 0, i), _trapezium(set.x[i], set.y[i], place, y)
+        whole, part = mass_between(set, 0, i), trapezium(set.x[i], set.y[i], place, y)
     else:
-        whole, part = mass_between(set, i + 1, set.n - 1), _trapezium(place, y, set.x[i + 1], set.y[i + 1])
+        whole, part = mass_between(set, i + 1, set.n - 1), trapezium(place, y, set.x[i + 1], set.y[i + 1])
     return Mass(whole.area + part.area, whole.moment + part.moment)
 
 

@@ -19,7 +19,7 @@ class Program:
         chunk_rows: int,
     ) -> None: ...
     def run(
-        self, parts: list[NDArray[Any]], out: NDArray[Any], held: NDArray[np.float64] | None = None
+        self, parts: list[NDArray[Any]], out: NDArray[Any], held: NDArray[np.float64]
     ) -> None: ...
 
 class RowCaller:

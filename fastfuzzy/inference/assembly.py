@@ -1,19 +1,30 @@
 """Lays expressions out as a program for the engine."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from fastfuzzy._native.machine import Program
-from fastfuzzy._native.opcodes import Op
+from fastfuzzy._native.opcodes import Op, Reading, Tracing
 from fastfuzzy.inference.fusion import fuse
 from fastfuzzy.inference.graph import Floats, Integers, Node, in_order
 
-OPCODES = {name.removeprefix("OP_").lower(): int(code) for name, code in Op.__members__.items()}
+OPCODES, READINGS, TRACINGS = (
+    {name.partition("_")[2].lower(): int(code) for name, code in enumeration.__members__.items()}
+    for enumeration in (Op, Reading, Tracing)
+)
 _TILE_ROWS = 64
 # A chunk is a millisecond or so of work: long enough to hide the call, short enough to share out and to interrupt.
 _OPERANDS_PER_CHUNK = 8_000_000
+_WORK_PER_NUMBER = {
+    "aggregate": 10,
+    "blocks": 0.1,
+    "segment_centroid": 3,
+    "segment_bisector": 3,
+    "segment_interval": 3,
+}
 
 
 def assemble(
@@ -81,12 +92,12 @@ class _Layout:
         starts = self.integers.add(operands), self.integers.add(node.indices), self.numbers.add(node.numbers)
         self.steps.append((OPCODES[node.op], out, len(operands), *starts))
         self.work += 2 + len(operands)
-        if node.op == "aggregate":
-            self.work += 10 * len(node.numbers)
-        elif node.op in ("grid", "tabled_cells", "segment_areas", "envelope"):
-            self.work += min(len(node.indices), 1000) if node.op == "tabled_cells" else len(node.indices) // 8
-        elif node.op in ("strongest", "karnik_mendel"):
-            self.work += len(operands) * (node.indices[0] if node.indices else 10)
+        if node.op in _WORK_PER_NUMBER:
+            self.work += int(_WORK_PER_NUMBER[node.op] * len(node.numbers))
+        elif node.op == "grid":
+            self.work += 10 * math.prod(node.indices[7 : 7 + node.indices[0]])
+        elif node.op in ("tabled_cells", "strongest"):
+            self.work += node.indices[0] * (20 + len(operands))
 
     def program(self, n_results: int) -> Program:
         steps = np.array(self.steps, dtype=np.longlong).reshape(-1, 6)

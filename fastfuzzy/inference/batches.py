@@ -30,7 +30,7 @@ def run(
         result[...] = run(program, table, per_row, threads, None, held)
         return result
     rows = result.reshape(n_rows, n_results)
-    if held is None and program.n_held:
+    if held is None:
         held = np.full(program.n_held, np.nan)
 
     def work(start: int, stop: int) -> None:

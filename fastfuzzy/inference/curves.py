@@ -91,6 +91,9 @@ class Bell(Curve):
     def landmarks(self) -> tuple[float, ...]:
         return _around(self.center, self.width)
 
+    def apex(self, low: float, high: float) -> float | None:
+        return min(max(self.center, low), high) if self.slope > 0 else None
+
 
 class Sigmoid(Curve):
     """``1 / (1 + exp(-slope * (x - inflection)))``"""
@@ -103,6 +106,9 @@ class Sigmoid(Curve):
 
     def landmarks(self) -> tuple[float, ...]:
         return _around(self.inflection, 1 / (self.slope or 1.0))
+
+    def apex(self, low: float, high: float) -> float | None:
+        return (high if self.slope > 0 else low) if self.slope else None
 
     def inverse(self, degree: Node) -> Node | None:
         fraction = self._fraction(degree)

@@ -98,6 +98,10 @@ class Shape(Record):
     def support(self) -> Support:
         return Support()
 
+    def apex(self, low: float, high: float) -> float | None:
+        """The one highest point within a range, for a curve so flat there that its values do not show it."""
+        return None
+
     def inverse(self, degree: Node) -> Node | None:
         """Where the membership equals `degree`, for a shape that only rises or only falls."""
         return None

@@ -126,7 +126,7 @@ class System(RowCaller):
         return run(self._program("interval"), self._table(X), (*self._per_output, 2), threads)
 
     def evidence(self, X: Any, threads: int | None = None) -> Floats:
-        """Cox's compatibility index, shaped as `evaluate`: the greatest strength of a rule for each output."""
+        """Cox's compatibility index, shaped as `evaluate`: the greatest strength of an ``if`` rule for each output."""
         return run(self._program("evidence"), self._table(X), self._per_output, threads)
 
     def fuzzify(self, X: Any, threads: int | None = None) -> Floats:

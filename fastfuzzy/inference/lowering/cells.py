@@ -19,6 +19,8 @@ _MOST_ENTRIES = 4_000_000  # in any array made here; beyond it the general integ
 _MOST_VISITED_BANDS = 8  # for each cell on average; with more, looking one up is faster
 _BUCKET_SHIFT = 47  # leaves a number's exponent and five more bits
 _CURVE_TOLERANCE = 1e-5
+_MOST_ROUNDS = 16
+_LOWEST_LEVEL = 1e-290  # below any height that matters, as fainter rows are scaled up
 _GAUSS = 0.5 / np.sqrt(3)
 
 
@@ -134,11 +136,11 @@ def _curved_edges(slopes: list[_Slope], levels: Floats) -> tuple[Floats, Floats]
 
 def _refined_levels(slopes: list[_Slope], levels: Floats) -> Floats:
     """Add levels until every slope is close to straight within each band."""
-    ladder = np.ldexp(levels[-1], np.arange(-996, 0))
+    ladder = np.ldexp(levels[-1], np.arange(-970, 0))
     places = _places(slopes, ladder)
     still = (np.abs(places - places[:, :1]).max(axis=0) > 1e-9).argmax()
     levels = _distinct([levels, ladder[max(still - 1, 0) :]])
-    while len(slopes) * len(levels) <= _MOST_ENTRIES:
+    for _ in range(_MOST_ROUNDS):
         floors, depths = levels[:-1], np.diff(levels)
         low, middle, high = (_places(slopes, floors + depths * fraction) for fraction in (0.001, 0.5, 0.999))
         # The error counts against the width of the slope's own hill, lower down where it is wider.
@@ -146,13 +148,11 @@ def _refined_levels(slopes: list[_Slope], levels: Floats) -> Floats:
         widths = np.abs(lower[1::2] - lower[::2]).repeat(2, axis=0).clip(1e-6)
         bends = (np.abs(middle - (low + high) / 2) / widths).max(axis=0)
         parts = np.ceil(np.cbrt(bends * depths / (floors + depths) / _CURVE_TOLERANCE)).clip(1, 8).astype(int)
-        if parts.max() == 1:
+        parts[levels[1:] < _LOWEST_LEVEL] = 1
+        if parts.max() == 1 or len(slopes) * len(levels) > _MOST_ENTRIES:
             break
         steps = np.arange(parts.sum()) - (parts.cumsum() - parts).repeat(parts)
-        finer = _distinct([floors.repeat(parts) + steps * (depths / parts).repeat(parts), levels[-1:]])
-        if len(finer) == len(levels):
-            break
-        levels = finer
+        levels = _distinct([floors.repeat(parts) + steps * (depths / parts).repeat(parts), levels[-1:]])
     return levels
 
 

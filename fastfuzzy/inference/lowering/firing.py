@@ -11,7 +11,7 @@ from fastfuzzy.inference.lowering.grid import Grid, find_grid
 from fastfuzzy.inference.lowering.hedges import bound_under, hedged
 from fastfuzzy.inference.model import Model, Vote, is_weighted
 from fastfuzzy.inference.operators import Hedge
-from fastfuzzy.inference.rules import Condition, Hedged, Is, RuleBlock
+from fastfuzzy.inference.rules import Conclusion, Condition, Hedged, Is, RuleBlock
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.terms import Formula, bounds
 from fastfuzzy.inference.variables import Variable
@@ -96,9 +96,11 @@ class Firing:
         return {target: fold(op, strengths) for target, strengths in groups.items()}
 
     def greatest(self, votes: Sequence[Vote], upper: bool) -> Node:
-        """The greatest strength among the votes' rules."""
+        """The greatest strength among the votes' rules, other than ``else`` rules."""
         bare = [
-            Vote(vote.rule_idx, vote.conclusion._replace(hedges=(), strength_hedges=())) for vote in votes
+            Vote(rule_idx, Conclusion(conclusion.variable, conclusion.term))
+            for rule_idx, conclusion in votes
+            if self.model.rules[rule_idx].condition is not None
         ]
         return self.merge(bare, lambda _: 0, "max", upper).get(0) or constant(0.0)
 
@@ -150,10 +152,7 @@ class Firing:
         if self.given:
             self._strengths[rule_idx, upper] = column(rule_idx + len(rules) * (upper and self.model.is_type2))
         elif rule.condition is None:
-            votes = self.model.votes[rule.conclusions[0].variable]
-            others = self.greatest(
-                [vote for vote in votes if rules[vote.rule_idx].condition is not None], not upper
-            )
+            others = self.greatest(self.model.votes[rule.conclusions[0].variable], not upper)
             self._strengths[rule_idx, upper] = hedged(others, ("not",)) * rule.weight
         elif block.activation is None:
             self._strengths[rule_idx, upper] = self._truth(rule.condition, block, upper) * rule.weight

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastfuzzy._native.opcodes import Reading, Tracing
-from fastfuzzy.inference.assembly import OPCODES
+from fastfuzzy.inference.assembly import OPCODES, READINGS, TRACINGS
 from fastfuzzy.inference.batches import tabulate
 from fastfuzzy.inference.graph import Floats, Integers, Node, s_norm, t_norm
 from fastfuzzy.inference.lowering.outlines import (
@@ -82,7 +81,7 @@ def plan_for(
         return Plan(straight_sheet(members, axis), reading, "all")
     if needs_tracing:
         floor = 1e-300 if "hamacher" in implications else 0.01
-        return Plan(_sheet(members, axis, Fineness(1e-6, 2e-6, floor)), reading, "cut", is_curved=True)
+        return Plan(_sheet(members, axis, Fineness(3e-6, 4e-6, floor)), reading, "cut", is_curved=True)
     repeats = tuple(Counter(set_indices.tolist()).values())
     if reading == "centroid" and implications <= _SCALING and aggregation in ("sum", "probor", "einstein"):
         return _gauss_plan(members, repeats, axis)
@@ -90,16 +89,18 @@ def plan_for(
     corner = (2e-6 if reading == "bisector" else 1e-5) / (
         1 if aggregation in ("max", "sum") else min(max(repeats), 4)
     )
-    sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if implications <= _SCALING else 1e-300))
+    # Far down a tail matters only if a set can be cut off there, or a switch point can fall there.
+    is_shallow = implications <= _SCALING and reading != "interval"
+    sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if is_shallow else 1e-300))
     if reading != "centroid":
         return Plan(sheet, reading, is_curved=True)
     return Plan(sheet, "weighted_centroid", weights=np.convolve(np.diff(sheet.x), [0.5, 0.5]))
 
 
 def integrate(
-    entries: Sequence[Entry], aggregation: str, axis: Axis, plan: Plan, areas: Sequence[Node] = ()
+    entries: Sequence[Entry], aggregation: str, axis: Axis, plan: Plan, earlier: Node | None
 ) -> Node:
-    """The reading, in the axis's units. An interval has two parts."""
+    """The reading, in the axis's units. An interval has two parts. An `earlier` answer stands unless it is NaN."""
     members, set_indices = distinct_sets(entries)
     x, values = plan.sheet
     padding = np.zeros(-len(x) % _STRIDE)
@@ -122,8 +123,8 @@ def integrate(
         pieces.append(row[start:stop])
         size += stop - start
     indices = [
-        Reading.__members__[f"READ_{plan.reading.upper()}"],
-        Tracing.__members__[f"TRACE_{plan.tracing.upper()}"],
+        READINGS[plan.reading],
+        TRACINGS[plan.tracing],
         OPCODES[s_norm(aggregation)],
         len(x),
         len(entries),
@@ -134,19 +135,26 @@ def integrate(
     for entry, set_idx in zip(entries, set_indices, strict=True):
         indices += [OPCODES[t_norm(entry.implication)], *spans[set_idx]]
     return Node(
-        "aggregate", [*(entry.height for entry in entries), *areas], np.concatenate(pieces), indices, 3
+        "aggregate",
+        [*(entry.height for entry in entries), *([earlier] if earlier else [])],
+        np.concatenate(pieces),
+        indices,
+        2,
     )
 
 
 _sheet = lru_cache(maxsize=8)(curved_sheet)
 
 
-def _sampled_plan(members: Sequence[OutputSet], reading: str, axis: Axis, sampling: Sampling) -> Plan:
+def sample_points(axis: Axis, sampling: Sampling) -> Floats:
     if sampling.scheme == "ends":
-        x = np.linspace(*axis, sampling.points)
-    else:
-        step = (axis.high - axis.low) / sampling.points
-        x = axis.low + (np.arange(sampling.points) + 0.5 * (sampling.scheme == "midpoints")) * step
+        return np.linspace(axis.low, axis.high, sampling.points)
+    step = (axis.high - axis.low) / sampling.points
+    return axis.low + (np.arange(sampling.points) + 0.5 * (sampling.scheme == "midpoints")) * step
+
+
+def _sampled_plan(members: Sequence[OutputSet], reading: str, axis: Axis, sampling: Sampling) -> Plan:
+    x = sample_points(axis, sampling)
     sheet = Sheet(axis.to_units(x), tabulate(lambda x: [member.membership(x) for member in members])(x))
     if reading == "centroid":
         return Plan(sheet, "weighted_centroid", weights=np.ones_like(x))

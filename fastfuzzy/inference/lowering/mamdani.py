@@ -1,34 +1,35 @@
 """Outputs whose terms are fuzzy sets: chooses the fastest exact way to defuzzify each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import numpy as np
 
-from fastfuzzy._native.opcodes import Reading
-from fastfuzzy.inference.assembly import OPCODES
-from fastfuzzy.inference.graph import Node, apply, constant, fold, linear, s_norm, t_norm
-from fastfuzzy.inference.lowering import segments
+from fastfuzzy.inference.assembly import OPCODES, READINGS
+from fastfuzzy.inference.batches import tabulate
+from fastfuzzy.inference.graph import Floats, Node, apply, constant, fold, linear, s_norm, t_norm
+from fastfuzzy.inference.lowering.blocks import by_blocks
 from fastfuzzy.inference.lowering.cells import find_cells, total_mass
 from fastfuzzy.inference.lowering.firing import Firing
 from fastfuzzy.inference.lowering.hedges import bound_under
 from fastfuzzy.inference.lowering.integrator import (
     Entry,
-    Plan,
     distinct_sets,
     has_straight_result,
     integrate,
     plan_for,
+    sample_points,
     slack,
 )
-from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline, straight_sheet
+from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline
+from fastfuzzy.inference.lowering.segments import by_segments
 from fastfuzzy.inference.lowering.sugeno import Answer, mean_bounds
 from fastfuzzy.inference.lowering.underflow import lift
 from fastfuzzy.inference.model import Vote
 from fastfuzzy.inference.operators import MAXIMA, Hedge
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.terms import bounds
-from fastfuzzy.inference.variables import Variable
+from fastfuzzy.inference.variables import Sampling, Variable
 
 
 def entries_of(firing: Firing, output: Variable, upper: bool) -> list[Entry]:
@@ -76,35 +77,60 @@ def _defuzzified(entries: list[Entry], output: Variable, axis: Axis) -> Node:
     aggregation, defuzzifier = cast(str, output.aggregation), cast(str, output.defuzzifier)
     wide = [entry for entry in entries if not outline(entry.member, axis).spikes()]
     sampling = output.sampling if wide else None
-    if defuzzifier == "centroid":
-        answer = _centroid(wide, aggregation, axis) if wide and not sampling else None
-        if wide and answer is None:
-            answer = integrate(
-                wide, aggregation, axis, plan_for(wide, aggregation, "centroid", axis, sampling)
-            )
-        if spikes := _spikes(entries, aggregation, axis):
-            of_spikes = linear(list(spikes.values()), list(spikes)) / fold("sum", list(spikes.values()))
-            return of_spikes if answer is None else apply("fill", answer, of_spikes)
-        return cast(Node, answer)
-    if not sampling and defuzzifier in MAXIMA and aggregation == "max":
+    if defuzzifier in MAXIMA and aggregation == "max" and not sampling:
         return _tops(entries, defuzzifier, axis)
-    if not sampling and defuzzifier == "bisector" and (located := _bisector(entries, aggregation, axis)):
-        return located
-    return integrate(entries, aggregation, axis, plan_for(entries, aggregation, defuzzifier, axis, sampling))
+    if defuzzifier != "centroid":
+        return _reading(entries, aggregation, defuzzifier, axis, sampling)
+    answers = []
+    if wide:
+        closed = None if sampling else _closed_centroid(wide, aggregation, axis)
+        answers.append(closed or _reading(wide, aggregation, "centroid", axis, sampling))
+    if spikes := _spikes(entries, aggregation, axis):
+        answers.append(linear(list(spikes.values()), list(spikes)) / fold("sum", list(spikes.values())))
+    return fold("fill", answers)
 
 
 def _interval(entries: list[Entry], output: Variable, axis: Axis) -> tuple[Node, Node]:
     """`entries` has the lower sets and then the upper ones."""
     aggregation, half = cast(str, output.aggregation), len(entries) // 2
-    node = integrate(entries, aggregation, axis, plan_for(entries, aggregation, "interval", axis, None))
-    lower, upper = (_spikes(side, aggregation, axis) for side in (entries[:half], entries[half:]))
-    if not upper:
-        return node.part(0), node.part(1)
+    sides = entries[:half], entries[half:]
+    lower, upper = (_spikes(side, aggregation, axis) for side in sides)
+    answers = []
+    if output.sampling:
+        x = sample_points(axis, output.sampling)
+        answers.append(_point_bounds(*(_at_points(side, aggregation, x, axis) for side in sides)))
+    else:
+        node = _reading(entries, aggregation, "interval", axis, None)
+        answers.append((node.part(0), node.part(1)))
+    if upper:
+        answers.append(_point_bounds(lower, upper))
+    low, high = (fold("fill", ends) for ends in zip(*answers, strict=True))
+    return low, high
+
+
+def _point_bounds(lower: dict[float, Node], upper: dict[float, Node]) -> tuple[Node, Node]:
     places = list(map(constant, upper))
-    low, high = mean_bounds(
-        [lower.get(x) or constant(0.0) for x in upper], list(upper.values()), places, places
+    return mean_bounds([lower.get(x) or constant(0.0) for x in upper], list(upper.values()), places, places)
+
+
+def _reading(
+    entries: list[Entry], aggregation: str, reading: str, axis: Axis, sampling: Sampling | None
+) -> Node:
+    """By the general integrator, unless the operators allow one of its shortcuts."""
+    plan = plan_for(entries, aggregation, reading, axis, sampling)
+    set_indices, heights = distinct_sets(entries)[1], [entry.height for entry in entries]
+    shortcut = None
+    if (implication := _shared_implication(entries, aggregation)) and not sampling and reading not in MAXIMA:
+        if plan.tracing == "all":
+            shortcut = by_segments(plan.sheet, set_indices, heights, implication, aggregation, reading)
+        elif aggregation == "max":
+            shortcut = by_blocks(plan.sheet, set_indices, heights, implication, reading)
+    # The shortcuts leave a bisector that is an interval to the integrator.
+    return (
+        shortcut
+        if shortcut and reading != "bisector"
+        else integrate(entries, aggregation, axis, plan, shortcut)
     )
-    return apply("fill", node.part(0), low), apply("fill", node.part(1), high)
 
 
 def _implied(entry: Entry, membership: float) -> Node:
@@ -117,10 +143,24 @@ def _implied(entry: Entry, membership: float) -> Node:
 
 def _spikes(entries: Sequence[Entry], aggregation: str, axis: Axis) -> dict[float, Node]:
     """The aggregated height at each place where a set of zero width stands."""
+    return _heights(entries, [outline(entry.member, axis).spikes() for entry in entries], aggregation)
+
+
+def _at_points(entries: Sequence[Entry], aggregation: str, x: Floats, axis: Axis) -> dict[float, Node]:
+    places = axis.to_units(x).tolist()
+    values = tabulate(lambda x: [entry.member.membership(x) for entry in entries])(x).tolist()
+    return _heights(entries, [zip(places, row, strict=True) for row in values], aggregation)
+
+
+def _heights(
+    entries: Sequence[Entry], points: Sequence[Iterable[tuple[float, float]]], aggregation: str
+) -> dict[float, Node]:
+    """From each entry's (x, membership) points, the aggregated height at each x."""
     heights: dict[float, list[Node]] = {}
-    for entry in entries:
-        for x, membership in outline(entry.member, axis).spikes():
-            heights.setdefault(x, []).append(_implied(entry, membership))
+    for entry, own_points in zip(entries, points, strict=True):
+        for x, membership in own_points:
+            if membership:
+                heights.setdefault(x, []).append(_implied(entry, membership))
     return {x: fold(s_norm(aggregation), nodes) for x, nodes in heights.items()}
 
 
@@ -131,19 +171,13 @@ def _shared_implication(entries: Sequence[Entry], aggregation: str) -> str | Non
     )
 
 
-def _centroid(entries: list[Entry], aggregation: str, axis: Axis) -> Node | None:
-    """The centroid by a closed form that vectorises across rows, if there is one."""
+def _closed_centroid(entries: list[Entry], aggregation: str, axis: Axis) -> Node | None:
+    """The centroid from areas and moments that depend on one height each, if there are such."""
     heights = [entry.height for entry in entries]
     match _shared_implication(entries, aggregation), aggregation:
         case "product", "sum":
             areas, moments = zip(*(outline(entry.member, axis).mass() for entry in entries), strict=True)
             return linear(heights, moments) / linear(heights, areas)
-        case "product", "max" if all(entry.member.is_straight for entry in entries):
-            members, set_indices = distinct_sets(entries)
-            sheet = straight_sheet(members, axis)
-            if segments.is_affordable(sheet, set_indices, per_pair=True):
-                moment, parts = segments.envelope(sheet, set_indices, heights)
-                return moment / fold("sum", parts)
         case "min", _:
             groups = [entries] if aggregation == "max" else [[entry] for entry in entries]
             keys = [tuple(entry.member for entry in group) for group in groups]
@@ -158,29 +192,12 @@ def _centroid(entries: list[Entry], aggregation: str, axis: Axis) -> Node | None
     return None
 
 
-def _bisector(entries: list[Entry], aggregation: str, axis: Axis) -> Node | None:
-    """Areas of all segments across rows, and then each row's search within one segment."""
-    members, set_indices = distinct_sets(entries)
-    implication = _shared_implication(entries, aggregation)
-    if implication is None or not all(member.is_straight for member in members):
-        return None
-    sheet = straight_sheet(members, axis)
-    if not segments.is_affordable(sheet, set_indices, per_pair=aggregation == "max"):
-        return None
-    if (implication, aggregation) == ("min", "max"):
-        sheet = segments.with_crossings(sheet)
-    areas = segments.segment_areas(
-        sheet, set_indices, [entry.height for entry in entries], implication, aggregation
-    )
-    return integrate(entries, aggregation, axis, Plan(sheet, "located_bisector", "all"), areas)
-
-
 def _tops(entries: list[Entry], defuzzifier: str, axis: Axis) -> Node:
     outlines = [outline(entry.member, axis) for entry in entries]
     peaks = [float(one.y.max()) for one in outlines]
     numbers = [np.array([slack([entry.member for entry in entries]), *peaks])]
     indices = [
-        Reading.__members__[f"READ_{defuzzifier.upper()}"],
+        READINGS[defuzzifier],
         sum(len(one.turns) // 2 for one in outlines),
     ]
     turns: list[int] = []

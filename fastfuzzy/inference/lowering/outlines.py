@@ -81,9 +81,8 @@ class Outline(NamedTuple):
 
     def mass(self) -> tuple[float, float]:
         """Its area and its moment."""
-        widths, x, before, after = np.diff(self.x), self.x[:-1], self.y[:-1], self.y[1:]
-        areas = widths * (before + after) / 2
-        return float(areas.sum()), float((areas * x + widths**2 * (before + 2 * after) / 6).sum())
+        areas, moments = segment_masses(self.x, self.y)
+        return float(areas.sum()), float(moments.sum())
 
     def spikes(self) -> list[tuple[float, float]]:
         """Its tops as (x, membership), if it has no area."""
@@ -100,11 +99,21 @@ class Outline(NamedTuple):
         return float(self.x[tops[on_top[tops]]].mean()) if len(tops) else math.nan
 
 
+def segment_masses(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The area and the moment of each segment of polylines along the last axis."""
+    widths, before, after = np.diff(x), y[..., :-1], y[..., 1:]
+    areas = widths * (before + after) / 2
+    return areas, areas * x[:-1] + widths**2 * (before + 2 * after) / 6
+
+
 @lru_cache(maxsize=128)
 def outline(member: OutputSet, axis: Axis) -> Outline:
     x, (y,) = (
         straight_sheet([member], axis) if member.is_straight else curved_sheet([member], axis, Fineness(1e-6))
     )
+    if not member.hedges and (apex := member.shape.apex(*axis)) is not None:
+        # Rounding flattens these tops, which would make a stretch of maxima out of one point.
+        y = np.where(x == axis.to_units(np.array(apex)), y, np.minimum(y, y.max() * (1 - 2e-12)))
     x, y = np.concatenate([x[:1], x, x[-1:]]), np.concatenate([[0.0], y, [0.0]])
     steps = np.diff(y)
     # Rounding makes ripples on a curve's flat stretches, which are no hills.
@@ -205,7 +214,12 @@ def _refine(values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness
         if fineness.cut:
             error = relative_length * bend / rise.clip(_NEGLIGIBLE) / fineness.cut
         if fineness.corner:
-            lost = relative_length * rise / np.maximum(top, fineness.floor * peaks).clip(_NEGLIGIBLE) / 8
+            lost = (
+                relative_length
+                * rise
+                / (np.maximum(top - 0.75 * rise, fineness.floor * peaks) + _NEGLIGIBLE)
+                / 8
+            )
             error = np.maximum(error, np.maximum(lost, bend / np.maximum(peaks, top)) / fineness.corner)
         needed = np.minimum(np.sqrt(error.max(axis=0)), lengths / shortest)
         parts = np.ceil(needed).clip(1, _MOST_PARTS).astype(int)
@@ -215,6 +229,8 @@ def _refine(values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness
             + (np.arange(len(lengths)) - (parts.cumsum() - parts).repeat(parts)) * lengths
         )
         found.append(starts)
-        is_coarse = (needed > _MOST_PARTS).repeat(parts)
+        # At a corner or a foot, errors shrink only in proportion, so the parts are looked at again.
+        is_rough = ((bend > 0.02 * rise) | (rise > 0.5 * top))[error.argmax(axis=0), np.arange(len(needed))]
+        is_coarse = (needed > np.where(is_rough, 1, _MOST_PARTS)).repeat(parts)
         starts, lengths = starts[is_coarse], lengths[is_coarse]
     return np.unique(np.concatenate(found))

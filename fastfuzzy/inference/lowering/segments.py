@@ -1,64 +1,70 @@
-"""Exact areas of straight sets over the segments between their knots. See src/segments.pxi."""
+"""Lists the straight sets on each segment between their knots. See src/segments.pxi."""
 
 from collections.abc import Sequence
+from itertools import count, product
+from typing import NamedTuple
 
 import numpy as np
 
 from fastfuzzy.inference.assembly import OPCODES
-from fastfuzzy.inference.graph import Integers, Node, linear
+from fastfuzzy.inference.graph import Integers, Node
 from fastfuzzy.inference.lowering.outlines import Sheet
 
 # Every segment is visited for every row. Beyond this, tracing only the sets that fire is faster.
 _MOST_WORK = 4_000
 
 
-def is_affordable(sheet: Sheet, set_indices: Integers, per_pair: bool) -> bool:
-    lines = (sheet.values[:, :-1] + sheet.values[:, 1:] > 0).T @ np.bincount(
-        set_indices, minlength=len(sheet.values)
-    )
-    return bool((lines**2 if per_pair else lines).sum() + 4 * len(lines) <= _MOST_WORK)
+class _Segment(NamedTuple):
+    left: float
+    width: float
+    lines: list[tuple[int, float, float]]  # the entry, and its set's value at both ends; highest first
 
 
-def with_crossings(sheet: Sheet) -> Sheet:
-    """The same sets, with a knot wherever two cross."""
+def by_segments(
+    sheet: Sheet,
+    set_indices: Integers,
+    heights: Sequence[Node],
+    implication: str,
+    aggregation: str,
+    reading: str,
+) -> Node | None:
+    """The "centroid", the "bisector" (NaN if it is on a knot) or the "interval". None if that is too much work."""
+    is_live = sheet.values[:, :-1] + sheet.values[:, 1:] > 0
+    n_lines = np.bincount(set_indices, minlength=len(is_live)) @ is_live
+    if (n_lines**2 if aggregation == "max" else n_lines).sum() + 4 * len(n_lines) > _MOST_WORK:
+        return None
+    sides = np.split(set_indices, 2 if reading == "interval" else 1)
+    if (implication, aggregation) == ("min", "max"):
+        sheet = _with_crossings(sheet, sides)
+    segments = [one for index, side in enumerate(sides) for one in _segments(sheet, side, index * len(side))]
+    n_slots = max(len(segment.lines) for segment in segments)
+    numbers: list[float] = []
+    indices = [len(segments), n_slots, OPCODES[implication], OPCODES[aggregation]]
+    for left, width, lines in segments:
+        slots = lines + [(0, 0.0, 0.0)] * (n_slots - len(lines))
+        numbers += [left, width, *(end for line in slots for end in line[1:])]
+        indices += [len(lines), *(line[0] for line in slots)]
+    return Node(f"segment_{reading}", heights, numbers, indices, len(sides))
+
+
+def _with_crossings(sheet: Sheet, groups: Sequence[Integers]) -> Sheet:
+    """The same sets, with a knot wherever two of one group cross."""
     x, values = sheet
-    places = list(map(float, range(len(x))))
-    for knot in np.flatnonzero(np.diff(x)).tolist():
-        lines = [ends for ends in values[:, knot : knot + 2].tolist() if any(ends)]
+    places = set(map(float, range(len(x))))
+    for knot, group in product(np.flatnonzero(np.diff(x)).tolist(), groups):
+        lines = [ends for ends in values[group, knot : knot + 2].tolist() if any(ends)]
         crossings = {(p - r) / (p - r + s - q) for p, q in lines for r, s in lines if p > r and s > q}
-        places += [knot + fraction for fraction in crossings if 1e-13 < fraction < 1 - 1e-13]
-    ordered, knots = np.sort(places), np.arange(len(x))
+        places |= {knot + fraction for fraction in crossings if 1e-13 < fraction < 1 - 1e-13}
+    ordered, knots = np.array(sorted(places)), np.arange(len(x))
+    ordered = ordered[(np.diff(ordered, prepend=-1) > 1e-13) | (ordered % 1 == 0)]
     return Sheet(np.interp(ordered, knots, x), np.array([np.interp(ordered, knots, row) for row in values]))
 
 
-def segment_areas(
-    sheet: Sheet, set_indices: Integers, heights: Sequence[Node], implication: str, aggregation: str
-) -> list[Node]:
-    """For min implication and max aggregation, the sets must not cross between knots."""
-    n_segments = len(sheet.x) - 1
-    if implication == "min":
-        numbers, indices = _lines(sheet, set_indices)
-        node = Node("segment_areas", heights, numbers, [OPCODES[aggregation], *indices], n_segments)
-        return [node.part(index) for index in range(n_segments)]
-    if aggregation == "max":
-        return envelope(sheet, set_indices, heights)[1]
-    areas = (sheet.values[:, :-1] + sheet.values[:, 1:])[set_indices] * np.diff(sheet.x) / 2
-    return [linear(heights, slopes) for slopes in areas.T.tolist()]
-
-
-def envelope(sheet: Sheet, set_indices: Integers, heights: Sequence[Node]) -> tuple[Node, list[Node]]:
-    """For product implication and max aggregation: the moment, and the area of each segment."""
-    node = Node("envelope", heights, *_lines(sheet, set_indices), len(sheet.x))
-    return node.part(0), [node.part(index) for index in range(1, len(sheet.x))]
-
-
-def _lines(sheet: Sheet, set_indices: Integers) -> tuple[list[float], list[int]]:
+def _segments(sheet: Sheet, set_indices: Integers, first_entry: int) -> list[_Segment]:
     x, values = sheet.x.tolist(), sheet.values[set_indices].T.tolist()
-    numbers: list[float] = []
-    indices = [len(x) - 1]
+    segments = []
     for left, right, starts, stops in zip(x, x[1:], values, values[1:], strict=False):
-        live = [entry for entry, start in enumerate(starts) if left < right and start + stops[entry] > 0]
-        live.sort(key=lambda entry: -starts[entry] - stops[entry])
-        numbers += [left, right - left, *(end for entry in live for end in (starts[entry], stops[entry]))]
-        indices += [len(live), *live]
-    return numbers, indices
+        if left < right:
+            lines = [line for line in zip(count(first_entry), starts, stops) if line[1] + line[2] > 0]
+            segments.append(_Segment(left, right - left, sorted(lines, key=lambda line: -line[1] - line[2])))
+    return segments

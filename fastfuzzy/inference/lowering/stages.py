@@ -19,8 +19,7 @@ from fastfuzzy.inference.rules import Is
 from fastfuzzy.inference.terms import Formula, Linear, bounds
 from fastfuzzy.inference.variables import Variable
 
-# "conclusions" gives the number that each vote of each weighted output stands for.
-Stage = Literal["evaluate", "interval", "evidence", "fuzzify", "fire", "defuzzify", "conclusions"]
+Stage = Literal["evaluate", "interval", "evidence", "fuzzify", "fire", "defuzzify"]
 
 
 class _Outputs:
@@ -79,13 +78,6 @@ def lower(model: Model, stage: Stage) -> Program:
                 [firing.greatest(votes, upper) for upper in firing.bounds] for votes in model.votes.values()
             ]
             results = [_middle(ends[0], ends[-1]) for ends in greatest]
-        case "conclusions":
-            outputs = _Outputs(firing)
-            results = [
-                outputs.concluder(output).value(vote.conclusion.term, firing.vote_strength(vote, True), True)
-                for output in filter(is_weighted, model.outputs)
-                for vote in model.votes[output.name]
-            ]
         case "defuzzify":
             n_columns = len(model.rules) * len(firing.bounds) + n_columns * needs_inputs(model)
             results = _Outputs(firing).results(stage)

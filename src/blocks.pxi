@@ -1,0 +1,230 @@
+# Unions of curved sets, under min or product implication, without visiting most of the knots.
+#
+# The segments between the knots are taken in blocks. In most blocks one set is on top throughout, either
+# whole or cut off flat, and its mass is known in advance. Only the other blocks are evaluated knot by knot.
+#
+# args     each set's height; for READ_INTERVAL the lower sets' and then the upper sets'.
+# indices  the Blocks, then where each set's table begins in the numbers.
+# numbers  the knots; each block's width, then its middle. A table has a set's values at the knots; then its
+#          least value in each block, its greatest, its area and its moment.
+
+cdef enum:
+    BLOCK = 32          # segments
+    BLOCK_KNOTS = 40    # BLOCK + 1, in whole vectors
+
+cdef struct Blocks:
+    int reading
+    int implication
+    int count  # a multiple of STRIDE
+
+cdef struct Union:
+    const Blocks* blocks
+    const double* knots
+    double* heights
+    const double** tables
+    int n_fired
+    double* areas  # of each block
+    double* moments
+
+
+cdef inline void _weigh_blocks(int implication, const Union* fired, int first, double* is_mixed) noexcept nogil:
+    """The masses of STRIDE blocks, and whether each needs its knots instead."""
+    cdef Py_ssize_t count = fired.blocks.count, n_knots = count * BLOCK + 8
+    cdef const double* widths = fired.knots + n_knots + first
+    cdef const double* summary
+    cdef double top[STRIDE]
+    cdef double rival[STRIDE]
+    cdef double floor[STRIDE]
+    cdef double areas[STRIDE]
+    cdef double moments[STRIDE]
+    cdef double height, low, high, area, moment, flat_area, flat_moment
+    cdef bint is_top
+    cdef int i, k
+    for i in range(STRIDE):
+        top[i] = rival[i] = floor[i] = areas[i] = moments[i] = 0.0
+    for k in range(fired.n_fired):
+        height, summary = fired.heights[k], fired.tables[k] + n_knots + first
+        for i in range(STRIDE):
+            low, high = norm(implication, height, summary[i]), norm(implication, height, summary[count + i])
+            area, moment = summary[2 * count + i], summary[3 * count + i]
+            if implication == OP_MIN:
+                flat_area = height * widths[i]
+                flat_moment = flat_area * widths[count + i]
+                area, moment = (area if low < height else flat_area), (moment if low < height else flat_moment)
+                # A set that is cut off within the block gets a floor that no rival is under.
+                low = -1.0 if lesser(height - low, summary[count + i] - height) > 0.0 else low
+            else:
+                area, moment = height * area, height * moment
+            is_top = high > top[i]
+            rival[i] = greater(rival[i], lesser(top[i], high))
+            top[i] = greater(top[i], high)
+            floor[i] = low if is_top else floor[i]
+            areas[i] = area if is_top else areas[i]
+            moments[i] = moment if is_top else moments[i]
+    for i in range(STRIDE):
+        fired.areas[first + i] = areas[i]
+        fired.moments[first + i] = moments[i]
+        is_mixed[first + i] = 1.0 if floor[i] < rival[i] else 0.0
+
+
+cdef inline void _block_values(int implication, const Union* fired, int block_idx, double* y) noexcept nogil:
+    cdef double values[BLOCK_KNOTS]
+    cdef int i, k
+    for i in range(BLOCK_KNOTS):
+        values[i] = 0.0
+    for k in range(fired.n_fired):
+        imply(implication, OP_MAX, fired.heights[k], fired.tables[k] + block_idx * BLOCK, values, BLOCK_KNOTS)
+    for i in range(BLOCK_KNOTS):
+        y[i] = values[i]
+
+
+cdef inline Outline _block_outline(const Union* fired, int block_idx, double* y) noexcept nogil:
+    if fired.blocks.implication == OP_MIN:
+        _block_values(OP_MIN, fired, block_idx, y)
+    else:
+        _block_values(OP_PRODUCT, fired, block_idx, y)
+    return Outline(fired.knots + block_idx * BLOCK, y, BLOCK + 1)
+
+
+cdef void _weigh(Union* fired, double* spare) noexcept nogil:
+    cdef int count = fired.blocks.count, k, n_mixed = 0
+    cdef int* mixed = <int*> (spare + count)
+    cdef double y[BLOCK_KNOTS]
+    cdef Outline block
+    cdef Mass mass
+    for k in range(count // STRIDE):
+        if fired.blocks.implication == OP_MIN:
+            _weigh_blocks(OP_MIN, fired, k * STRIDE, spare)
+        else:
+            _weigh_blocks(OP_PRODUCT, fired, k * STRIDE, spare)
+    for k in range(count):
+        mixed[n_mixed] = k
+        n_mixed += to_bits(spare[k]) != 0
+    for k in range(n_mixed):
+        block = _block_outline(fired, mixed[k], y)
+        mass = mass_between(&block, 0, BLOCK)
+        fired.areas[mixed[k]], fired.moments[mixed[k]] = mass.area, mass.moment
+
+
+cdef inline double _sum(const double* values, int count) noexcept nogil:
+    cdef double sums[STRIDE]
+    cdef int i, k
+    for i in range(STRIDE):
+        sums[i] = 0.0
+    for k in range(count // STRIDE):
+        for i in range(STRIDE):
+            sums[i] += values[k * STRIDE + i]
+    return total_of(sums)
+
+
+cdef double _block_bisector(const Union* fired) noexcept nogil:
+    """NaN if the area reaches half in a gap, where the bisector is an interval that may span many blocks."""
+    cdef double target = 0.5 * _sum(fired.areas, fired.blocks.count), slack = 2e-11 * target
+    cdef double y[BLOCK_KNOTS]
+    cdef Outline block
+    cdef int k
+    for k in range(fired.blocks.count):
+        if fired.areas[k] > target - slack:
+            if fired.areas[k] < target + slack:
+                break
+            block = _block_outline(fired, k, y)
+            return place_of_area(&block, target, slack)
+        target -= fired.areas[k]
+    return NAN
+
+
+cdef inline int _switch(
+    const double* knots, int spacing, int count, const double* near_areas, const double* near_moments,
+    const double* far_areas, const double* far_moments, int sign, Mass* behind, Mass* ahead, double* spare,
+) noexcept nogil:
+    """Of `count` pieces, the one in which the least centroid along `sign` * x switches from near to far.
+
+    `behind` and `ahead` come as the masses outside all the pieces, and leave as those outside that one.
+    """
+    cdef int k, piece = count - 1 if sign > 0 else 0
+    cdef double area = ahead.area, moment = ahead.moment, knot
+    cdef Mass passed = behind[0]
+    for k in range(count):
+        spare[piece], spare[count + piece] = area, moment
+        area += far_areas[piece]
+        moment += far_moments[piece]
+        piece -= sign
+    piece += sign
+    for k in range(count - 1):
+        knot = knots[(piece + (sign > 0)) * spacing]
+        area, moment = passed.area + near_areas[piece], passed.moment + near_moments[piece]
+        if sign * (moment + spare[count + piece] - knot * (area + spare[piece])) < 0.0:
+            break
+        passed = Mass(area, moment)
+        piece += sign
+    behind[0], ahead[0] = passed, Mass(spare[piece], spare[count + piece])
+    return piece
+
+
+cdef inline void _segment_masses(const Union* fired, int block_idx, double* areas, double* moments) noexcept nogil:
+    cdef double y[BLOCK_KNOTS]
+    cdef const double* x = _block_outline(fired, block_idx, y).x
+    cdef Mass mass
+    cdef int i
+    for i in range(BLOCK):
+        mass = trapezium(x[i], y[i], x[i + 1], y[i + 1])
+        areas[i], moments[i] = mass.area, mass.moment
+
+
+cdef double _block_bound(const Union* lower, const Union* upper, int sign, double* spare) noexcept nogil:
+    """The centroid is stationary in the switch point, so it is enough to find that to the nearest segment."""
+    cdef Mass behind = Mass(0.0, 0.0), ahead = Mass(0.0, 0.0)
+    cdef double masses[4][BLOCK]
+    cdef const double* x
+    cdef double area, moment
+    cdef int k = _switch(
+        upper.knots, BLOCK, upper.blocks.count, upper.areas, upper.moments, lower.areas, lower.moments, sign,
+        &behind, &ahead, spare
+    )
+    x = upper.knots + k * BLOCK
+    _segment_masses(upper, k, masses[0], masses[1])
+    _segment_masses(lower, k, masses[2], masses[3])
+    k = _switch(x, 1, BLOCK, masses[0], masses[1], masses[2], masses[3], sign, &behind, &ahead, spare)
+    if not behind.area + ahead.area + masses[2][k] > 0.0:
+        return x[k + (sign < 0)] if masses[0][k] > 0.0 else NAN
+    area, moment = behind.area + ahead.area, behind.moment + ahead.moment
+    return sign * lesser(
+        sign * (moment + masses[1][k]) / (area + masses[0][k]), sign * (moment + masses[3][k]) / (area + masses[2][k])
+    )
+
+
+cdef int by_blocks(const Instruction* step, tile* registers, int n_rows, Buffer* scratch) noexcept nogil:
+    cdef const Blocks* blocks = <const Blocks*> step.indices
+    cdef const int* starts = <const int*> (blocks + 1)
+    cdef int n_unions = 2 if blocks.reading == READ_INTERVAL else 1
+    cdef int n_sets = step.n_args // n_unions, count = blocks.count, row, side, k, n_fired
+    cdef double* spare = reserve(scratch, 6 * count + 2 * BLOCK + 4 * n_sets + 4)
+    cdef double* memory = spare + 2 * count + 2 * BLOCK
+    cdef tile* out = &registers[step.out]
+    cdef Union unions[2]
+    cdef Union* fired = unions
+    if spare == NULL:
+        return -1
+    for side in range(n_unions):
+        unions[side] = Union(blocks, step.numbers, NULL, NULL, 0, memory, memory + count)
+        memory += 2 * count
+    for side in range(n_unions):
+        unions[side].heights, unions[side].tables = memory, <const double**> (memory + n_sets + 1)
+        memory += 2 * n_sets + 2
+    for row in range(n_rows):
+        for side in range(n_unions):
+            n_fired = 0
+            for k in range(side * n_sets, (side + 1) * n_sets):
+                unions[side].heights[n_fired] = registers[step.args[k]].at[row]
+                unions[side].tables[n_fired] = step.numbers + starts[k]
+                n_fired += unions[side].heights[n_fired] > 0.0
+            unions[side].n_fired = n_fired
+            _weigh(&unions[side], spare)
+        if blocks.reading == READ_CENTROID:
+            out.at[row] = _sum(fired.moments, count) / _sum(fired.areas, count)
+        elif blocks.reading == READ_BISECTOR:
+            out.at[row] = _block_bisector(fired)
+        else:
+            out[0].at[row] = _block_bound(&unions[0], &unions[1], 1, spare)
+            out[1].at[row] = _block_bound(&unions[0], &unions[1], -1, spare)
+    return 0
