@@ -25,11 +25,15 @@ FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-mat
 # These passes of GCC reshape the loops over a tile, which then no longer vectorise or stay in registers.
 GCC_FLAGS = [
     "-fno-loop-unroll-and-jam",
-    "-fno-thread-jumps",
+    "-fno-thread-jumps", "-fno-inline-functions-called-once", "-fno-inline-functions",
     "-fno-tree-sink",
     "-fno-tree-loop-distribute-patterns",
 ]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
+
+
+# Kernels are specialised by inlining them with constant arguments, so `inline` must be a promise.
+ALWAYS_INLINE = [] if USES_MSVC else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
 
 
 def extension(source: str, name: str, flags: list[str]) -> Extension:
@@ -58,7 +62,7 @@ class TunedBuild(build_ext):
 setup(
     ext_modules=[extension(source, source, []) for source in ONCE]
     + [
-        extension(source, f"{source}_{name}", flags)
+        extension(source, f"{source}_{name}", flags + ALWAYS_INLINE)
         for source in PER_INSTRUCTION_SET
         for name, flags in INSTRUCTION_SETS.items()
     ],

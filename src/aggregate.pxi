@@ -6,6 +6,10 @@
 from libc.stdlib cimport malloc
 from libc.string cimport memset
 
+cdef enum:
+    ANY_NORM = -1
+    RUN_OF_KNOTS = 64  # that are combined in vector registers
+
 cdef struct Entry:
     # One set and the way that it is implied.
     int implication
@@ -26,6 +30,7 @@ cdef struct Line:
 cdef struct Tracer:
     const double* knots
     int n_knots
+    int implication  # that all entries share, or ANY_NORM
     int aggregation
     bint is_straight  # whether the output set is itself straight between a few corners
     bint seeks_maxima
@@ -42,29 +47,46 @@ cdef struct Tracer:
     bint is_out_of_memory
 
 
-cdef void at_knots(const Tracer* tracer, double* y, double* implied) noexcept nogil:
-    """The output set at the knots. Both arrays are padded to a multiple of STRIDE."""
+cdef void at_knots(const Tracer* tracer, double* y) noexcept nogil:
+    """The output set at the knots, padded to a multiple of RUN_OF_KNOTS."""
+    if tracer.implication == OP_MIN and tracer.aggregation == OP_MAX:
+        _combine_at_knots(OP_MIN, OP_MAX, tracer, y)
+    elif tracer.implication == OP_MIN and tracer.aggregation == OP_PROBOR:
+        _combine_at_knots(OP_MIN, OP_PROBOR, tracer, y)
+    elif tracer.implication == OP_MIN and tracer.aggregation == OP_SUM:
+        _combine_at_knots(OP_MIN, OP_SUM, tracer, y)
+    elif tracer.implication == OP_MIN and tracer.aggregation == OP_BOUNDED_OR:
+        _combine_at_knots(OP_MIN, OP_BOUNDED_OR, tracer, y)
+    elif tracer.implication == OP_PRODUCT and tracer.aggregation == OP_MAX:
+        _combine_at_knots(OP_PRODUCT, OP_MAX, tracer, y)
+    elif tracer.implication == OP_PRODUCT and tracer.aggregation == OP_PROBOR:
+        _combine_at_knots(OP_PRODUCT, OP_PROBOR, tracer, y)
+    else:
+        _combine_at_knots(ANY_NORM, ANY_NORM, tracer, y)
+
+
+cdef inline void _combine_at_knots(int implication, int aggregation, const Tracer* tracer, double* y) noexcept nogil:
     cdef const Fired* rule
-    cdef const double* values
-    cdef double height
-    cdef int i, k, n
-    memset(y, 0, (tracer.n_knots + STRIDE - 1) // STRIDE * STRIDE * sizeof(double))
-    for k in range(tracer.n_fired):
-        rule = &tracer.fired[k]
-        height, values, n = rule.height, rule.values + rule.start, rule.stop - rule.start
-        if rule.implication == OP_MIN and tracer.aggregation == OP_MAX:
-            imply(OP_MIN, OP_MAX, height, values, y + rule.start, n)
-        elif rule.implication == OP_MIN and tracer.aggregation == OP_PROBOR:
-            imply(OP_MIN, OP_PROBOR, height, values, y + rule.start, n)
-        elif rule.implication == OP_MIN and tracer.aggregation == OP_SUM:
-            imply(OP_MIN, OP_SUM, height, values, y + rule.start, n)
-        elif rule.implication == OP_PRODUCT and tracer.aggregation == OP_MAX:
-            imply(OP_PRODUCT, OP_MAX, height, values, y + rule.start, n)
-        else:
-            for i in range(n):
-                implied[i] = height
-            combine(rule.implication, implied, values, n)
-            combine(tracer.aggregation, y + rule.start, implied, n)
+    cdef double total[RUN_OF_KNOTS]
+    cdef double implied[RUN_OF_KNOTS]
+    cdef int i, k, first = 0
+    while first < tracer.n_knots:
+        for i in range(RUN_OF_KNOTS):
+            total[i] = 0.0
+        for k in range(tracer.n_fired):
+            rule = &tracer.fired[k]
+            if <unsigned> (first - rule.start) >= <unsigned> (rule.stop - rule.start):
+                continue
+            if implication == ANY_NORM:
+                for i in range(RUN_OF_KNOTS):
+                    implied[i] = rule.height
+                combine(rule.implication, implied, rule.values + first, RUN_OF_KNOTS)
+                combine(tracer.aggregation, total, implied, RUN_OF_KNOTS)
+            else:
+                imply(implication, aggregation, rule.height, rule.values + first, total, RUN_OF_KNOTS)
+        for i in range(RUN_OF_KNOTS):
+            y[first + i] = total[i]
+        first += RUN_OF_KNOTS
 
 
 cdef inline void imply(

@@ -41,7 +41,8 @@ cdef inline void cells(const Instruction* step, tile* registers) noexcept nogil:
 
 cdef struct CellTable:
     int n_cells
-    int records       # where they begin in the numbers
+    int remainders    # where they begin in the numbers
+    int records
     int bucket_shift  # a height's bits, shifted by this, name its bucket
     int first_bucket
     int last_bucket
@@ -50,44 +51,61 @@ cdef struct CellTable:
 cdef int tabled_cells(const Instruction* step, tile* registers, Buffer* scratch) noexcept nogil:
     """For many bands, of which the partly filled one is looked up.
 
+    Cells come largest first. The last operand is an area, and a row drops the last cells that add up to less.
     indices: the CellTable; the lowest band of each bucket; for each cell its first band, its number of bands
-    and its members. numbers: the floor and scale of each band, with two more for all above; then, for each
-    band of each cell and once more for the full cell, four pairs of coefficients of (area, moment).
+    and its members. numbers: the floor and scale of each band, with two more for all above; for each cell, its
+    area with that of all later ones; then, for each band of each cell and once more for the full cell, four
+    pairs of coefficients of (area, moment).
     """
     cdef const CellTable* table = <const CellTable*> step.indices
     cdef const int* buckets = <const int*> (table + 1)
     cdef const int* cell = buckets + table.last_bucket - table.first_bucket + 1
     cdef const double* records = step.numbers + table.records
-    cdef const double* c
     cdef tile* positions = <tile*> reserve(scratch, step.n_args * lanes(registers))
     cdef tile position
     cdef double sums[2 * TILE_ROWS]
-    cdef int bands[TILE_ROWS]
-    cdef double first, count, t
-    cdef int i, k, _
+    cdef const tile* negligible = &registers[step.args[step.n_args - 1]]
+    cdef double first, count, remainder, t
+    cdef uint64_t is_filled
+    cdef int i, k, cell_idx
     if positions == NULL:
         return -1
-    for k in range(step.n_args):
+    for k in range(step.n_args - 1):
         _locate(table, step.numbers, &registers[step.args[k]], &positions[k])
     for i in range(2 * lanes(registers)):
         sums[i] = 0.0
-    for _ in range(table.n_cells):
-        first, count = cell[0], cell[1]
+    for cell_idx in range(table.n_cells):
+        first, count, remainder = cell[0], cell[1], step.numbers[table.remainders + cell_idx]
+        is_filled = 0
         cell = _highest(cell + 2, positions, &position)
         for i in range(lanes(registers)):
-            t = clipped(position.at[i] - first, ZERO, count)
-            bands[i] = <int> t
-            position.at[i] = t - bands[i]
-        for i in range(lanes(registers)):
-            c = records + 8 * bands[i]
-            t = position.at[i]
-            for k in range(2):
-                sums[2 * i + k] += c[k] + t * (c[2 + k] + t * (c[4 + k] + t * c[6 + k]))
+            t = clipped(position.at[i] - first, ZERO, count if remainder > negligible.at[i] else ZERO)
+            position.at[i] = t
+            is_filled |= to_bits(t)
+        if is_filled:
+            _add_filled(records, &position, sums)
         records += 8 * (<Py_ssize_t> count + 1)
     for i in range(lanes(registers)):
         registers[step.out].at[i] = sums[2 * i]
         registers[step.out + 1].at[i] = sums[2 * i + 1]
     return 0
+
+
+cdef inline void _add_filled(const double* records, const tile* position, double* sums) noexcept nogil:
+    cdef int bands[TILE_ROWS]
+    cdef tile fractions
+    cdef const double* c
+    cdef double t, area, moment
+    cdef int i
+    for i in range(lanes(position)):
+        bands[i] = <int> position.at[i]
+        fractions.at[i] = position.at[i] - bands[i]
+    for i in range(lanes(position)):
+        # The two lines are alike so that they make one pair of vector instructions.
+        c, t = records + 8 * <Py_ssize_t> bands[i], fractions.at[i]
+        area = sums[2 * i] + (c[0] + t * (c[2] + t * (c[4] + t * c[6])))
+        moment = sums[2 * i + 1] + (c[1] + t * (c[3] + t * (c[5] + t * c[7])))
+        sums[2 * i], sums[2 * i + 1] = area, moment
 
 
 cdef inline void _locate(const CellTable* table, const double* bands, const tile* height, tile* out) noexcept nogil:

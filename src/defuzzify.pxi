@@ -3,12 +3,13 @@
 # args     each entry's height; for READ_INTERVAL the lower sets' and then the upper sets'. A faster method's
 #          answer may follow, and then only its NaNs are worked out.
 # indices  the Sheet, then each Entry.
-# numbers  the knots and then their quadrature weights, both padded to a multiple of STRIDE; the low and high
+# numbers  the knots and then their quadrature weights, both padded to a multiple of RUN_OF_KNOTS; the low and high
 #          end of the range and the slack for maxima; then the sets' values.
 
 cdef struct Sheet:
     int reading
     int tracing
+    int implication
     int aggregation
     int n_knots
     int n_entries
@@ -44,7 +45,7 @@ cdef inline Outline _outline(const Sheet* sheet, Tracer* tracer, double* y, doub
     if sheet.tracing == TRACE_ALL:
         trace_all(tracer)
     else:
-        at_knots(tracer, y, spare)
+        at_knots(tracer, y)
         if sheet.tracing == TRACE_NONE:
             return Outline(tracer.knots, y, sheet.n_knots)
         trace_cut(tracer, y, spare)
@@ -88,7 +89,7 @@ cdef inline void _read_interval(
 
 cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer* scratch) noexcept nogil:
     cdef const Sheet* sheet = <const Sheet*> step.indices
-    cdef Py_ssize_t padded = (sheet.n_knots + STRIDE - 1) // STRIDE * STRIDE
+    cdef Py_ssize_t padded = (sheet.n_knots + RUN_OF_KNOTS - 1) // RUN_OF_KNOTS * RUN_OF_KNOTS
     cdef Py_ssize_t n_entries = sheet.n_entries
     cdef double* y = reserve(scratch, 3 * padded + (n_entries + 1) * ((sizeof(Fired) + sizeof(Line)) // 8 + 3))
     cdef double* spare = y + 2 * padded
@@ -100,6 +101,7 @@ cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer*
         return -1
     memset(&tracer, 0, sizeof(Tracer))
     tracer.knots, tracer.n_knots = step.numbers, sheet.n_knots
+    tracer.implication = sheet.implication
     tracer.aggregation, tracer.is_straight = sheet.aggregation, sheet.is_straight
     tracer.seeks_maxima = READ_SOM <= sheet.reading <= READ_LOM
     tracer.cuts = spare + padded

@@ -36,7 +36,7 @@ cdef struct Pass:
     Buffer scratch
 
 
-cdef inline int _execute(const Code* code, tile* registers, const tile* is_void, Pass* work) noexcept nogil:
+cdef int _execute(const Code* code, tile* registers, const tile* is_void, Pass* work) noexcept nogil:
     cdef const Instruction* step = code.instructions
     cdef const Instruction* end = step + code.n_instructions
     cdef int op, status = 0

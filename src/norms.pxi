@@ -11,7 +11,7 @@ cdef inline double norm(int op, double a, double b) noexcept nogil:
     elif op == OP_SUM:
         return a + b
     elif op == OP_PROBOR:
-        return high + low * (1.0 - high)
+        return a + b * (1.0 - a)
     elif op == OP_BOUNDED_AND:
         return greater(low - (1.0 - high), 0.0)
     elif op == OP_BOUNDED_OR:

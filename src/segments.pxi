@@ -28,7 +28,7 @@ cdef inline double run_of(double slope) noexcept nogil:
 
 cdef inline Mass _cut_mass(double height, double start, double slope, double run, double length) noexcept nogil:
     """Of min(height, start + slope * t) for t from 0 to `length`. `run` is run_of(slope)."""
-    cdef double stop = start + slope * length
+    cdef double stop = positive_part(start + slope * length)  # rounding below 0 would swamp a tiny height
     cdef double cut = lesser(height, greater(start, stop))
     cdef double depth = positive_part(cut - lesser(start, stop))
     cdef double reach = depth * run

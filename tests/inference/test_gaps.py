@@ -138,10 +138,12 @@ def test_random_systems_agree_with_the_engine():
         low, high = boxes[..., 0], boxes[..., 1]
         on = ((low <= rows) & (rows <= high)).all(axis=2).any(axis=0)
         inside = ((low < rows) & (rows < high) | (low == rows) & (rows == high)).all(axis=2).any(axis=0)
-        is_gap = (system.evidence(rows) == 0).any(axis=1)
-        # Einstein's norm is undefined where a sum has taken an operand to 2.
-        is_defined = ~np.isnan(system.fire(rows)).any(axis=1)
-        assert not (is_gap & is_defined & ~on).any(), seed
+        concludes = [
+            [any(one.variable == output.name for one in rule.conclusions) for output in system.outputs]
+            for rule in system.rules
+        ]
+        is_gap = (system.fire(rows) @ np.array(concludes) == 0).any(axis=1)
+        assert not (is_gap & ~on).any(), seed
         assert not (inside & ~is_gap).any(), seed
         n_compared += is_gap.any() and not is_gap.all()
     assert n_compared > 100

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastfuzzy.inference.graph import BATCH, Floats, Integers, Node, fold
+from fastfuzzy.inference.graph import BATCH, Floats, Integers, Node, fold, linear
 from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline
 
 _MOST_ENTRIES = 4_000_000  # in any array made here; beyond it the general integrator is used
@@ -21,6 +21,7 @@ _BUCKET_SHIFT = 47  # leaves a number's exponent and five more bits
 _CURVE_TOLERANCE = 1e-5
 _MOST_ROUNDS = 16
 _LOWEST_LEVEL = 1e-290  # below any height that matters, as fainter rows are scaled up
+_DROPPED_SHARE = 1e-6  # of the area, at most, in the slivers between the tails of curves
 _GAUSS = 0.5 / np.sqrt(3)
 
 
@@ -56,9 +57,18 @@ class VisitedCells(NamedTuple):
 class TabledCells(NamedTuple):
     numbers: Floats
     indices: Integers
+    negligible: list[float]  # for each set, an area that may be dropped for each unit of its height
 
     def masses(self, heights: Sequence[Node]) -> list[Node]:
-        return [Node("tabled_cells", heights, self.numbers, self.indices, width=2)]
+        return [
+            Node(
+                "tabled_cells",
+                [*heights, linear(heights, self.negligible)],
+                self.numbers,
+                self.indices,
+                width=2,
+            )
+        ]
 
 
 def total_mass(masses: Sequence[Node]) -> tuple[Node, Node]:
@@ -92,7 +102,9 @@ def find_cells(members: tuple[OutputSet, ...], axis: Axis) -> VisitedCells | Tab
         bands = [_merged_bands(levels.tolist(), cell) for cell in polynomials.tolist()]
         if sum(map(len, bands)) <= _MOST_VISITED_BANDS * len(bands):
             return VisitedCells(groups, bands)
-    return _table(levels, groups, polynomials)
+    share = 0.0 if is_straight else _DROPPED_SHARE / len(members)
+    negligible = [share * outline(member, axis).mass()[0] for member in members]
+    return TabledCells(*_table(levels, groups, polynomials), negligible)
 
 
 def _slopes(set_idx: int, member: OutputSet, axis: Axis) -> list[_Slope]:
@@ -229,12 +241,14 @@ def _merged_bands(levels: list[float], polynomials: list[list[float]]) -> list[l
 _POWERS = (0, 1, 0, 1, 2)
 
 
-def _table(levels: Floats, groups: list[list[int]], polynomials: Floats) -> TabledCells:
+def _table(levels: Floats, groups: list[list[int]], polynomials: Floats) -> tuple[Floats, Integers]:
     depths = np.diff(levels)
     integrals = polynomials * depths[:, None] / (np.array(_POWERS) + 1)
     floors = np.column_stack([np.append(levels, 2.0), np.append(1 / depths, [0.0, 0.0])])
     records, cells = [], []
-    for members, bands in zip(groups, integrals, strict=True):
+    areas = integrals[..., :2].sum(axis=(1, 2))
+    order = (-areas).argsort(kind="stable")
+    for members, bands in ((groups[index], integrals[index]) for index in order):
         first, last = np.flatnonzero(bands.any(axis=1))[[0, -1]].tolist() if bands.any() else (0, -1)
         record = np.zeros((last - first + 2, 4, 2))
         record[:-1, 1:3, 0], record[:-1, 1:, 1] = bands[first : last + 1, :2], bands[first : last + 1, 2:]
@@ -244,9 +258,10 @@ def _table(levels: Floats, groups: list[list[int]], polynomials: Floats) -> Tabl
     lowest, highest = (np.array([levels[1], 1.0]).view(np.int64) >> _BUCKET_SHIFT).tolist()
     bucket_floors = (np.arange(lowest - 1, highest + 1) << _BUCKET_SHIFT).view(np.float64)
     buckets = levels.searchsorted(bucket_floors, side="right") - 1
-    padding = -floors.size % 8  # keeps each record on one cache line
-    header = [len(groups), floors.size + padding, _BUCKET_SHIFT, lowest - 1, highest]
-    return TabledCells(
-        np.concatenate([floors.ravel(), np.zeros(padding), *records]),
-        np.concatenate([header, buckets, cells]),
+    remainders = areas[order][::-1].cumsum()[::-1]
+    padding = np.zeros(-(floors.size + len(groups)) % 8)  # keeps each record on one cache line
+    starts = floors.size, floors.size + len(groups) + len(padding)
+    header = [len(groups), *starts, _BUCKET_SHIFT, lowest - 1, highest]
+    return np.concatenate([floors.ravel(), remainders, padding, *records]), np.concatenate(
+        [header, buckets, cells]
     )

@@ -21,7 +21,7 @@ from fastfuzzy.inference.lowering.outlines import (
 from fastfuzzy.inference.operators import MAXIMA
 from fastfuzzy.inference.variables import Sampling
 
-_STRIDE = 16
+_RUN_OF_KNOTS = 64
 _SCALING = {"product", "einstein"}  # implications that keep a set's shape smooth at every height
 _CUTTING = {"bounded", "drastic", "nilpotent"}  # implications that drop all of a set below a level
 _JUMPING = ("drastic", "nilpotent")  # aggregations that are not continuous
@@ -81,14 +81,12 @@ def plan_for(
         return Plan(straight_sheet(members, axis), reading, "all")
     if needs_tracing:
         floor = 1e-300 if "hamacher" in implications else 0.01
-        return Plan(_sheet(members, axis, Fineness(3e-6, 4e-6, floor)), reading, "cut", is_curved=True)
+        return Plan(_sheet(members, axis, Fineness(3e-6, 2e-5, floor)), reading, "cut", is_curved=True)
     repeats = tuple(Counter(set_indices.tolist()).values())
     if reading == "centroid" and implications <= _SCALING and aggregation in ("sum", "probor", "einstein"):
         return _gauss_plan(members, repeats, axis)
-    # Where rules add up, corners are sharper. A bisector is more sensitive to them than a centroid is.
-    corner = (2e-6 if reading == "bisector" else 1e-5) / (
-        1 if aggregation in ("max", "sum") else min(max(repeats), 4)
-    )
+    # A bisector is more sensitive to corners than a centroid is.
+    corner = 8e-6 if reading == "bisector" else 4e-5
     # Far down a tail matters only if a set can be cut off there, or a switch point can fall there.
     is_shallow = implications <= _SCALING and reading != "interval"
     sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if is_shallow else 1e-300))
@@ -103,8 +101,8 @@ def integrate(
     """The reading, in the axis's units. An interval has two parts. An `earlier` answer stands unless it is NaN."""
     members, set_indices = distinct_sets(entries)
     x, values = plan.sheet
-    padding = np.zeros(-len(x) % _STRIDE)
-    limits = np.zeros(_STRIDE)
+    padding = np.zeros(-len(x) % _RUN_OF_KNOTS)
+    limits = np.zeros(8)
     limits[:3] = (
         *axis.to_units(np.array(axis)),
         slack(members) if plan.tracing == "all" or plan.is_curved else 0.0,
@@ -116,15 +114,17 @@ def integrate(
     for row in values:
         live = np.flatnonzero(row)
         start, stop = (max(live[0] - 1, 0), min(live[-1] + 2, len(x))) if len(live) else (0, 0)
-        if plan.tracing == "none":
-            # Whole vectors, on whole cache lines.
-            start, stop, row = start // 8 * 8, -(-stop // 8) * 8, np.concatenate([row, padding])
+        if plan.tracing != "all":
+            start, stop = start - start % _RUN_OF_KNOTS, stop + -stop % _RUN_OF_KNOTS
+            row = np.concatenate([row, padding])
         spans.append((start, stop, size - start))
         pieces.append(row[start:stop])
         size += stop - start
+    implications = {entry.implication for entry in entries}
     indices = [
         READINGS[plan.reading],
         TRACINGS[plan.tracing],
+        OPCODES[t_norm(implications.pop())] if len(implications) == 1 else -1,
         OPCODES[s_norm(aggregation)],
         len(x),
         len(entries),
@@ -179,7 +179,7 @@ def _gauss_plan(members: tuple[OutputSet, ...], repeats: tuple[int, ...], axis: 
         tests = np.vstack([values, values / (2 - values), 1 - misses, 1 - misses.prod(axis=0)])
         return (tests * weights).reshape(len(tests), -1, 8).sum(axis=2)  # type: ignore[no-any-return]
 
-    knots = np.unique(curved_sheet(members, axis, Fineness(None, 2e-3 / max(repeats), 0.3)).x)
+    knots = np.unique(curved_sheet(members, axis, Fineness(None, 8e-3 / max(repeats), 0.3)).x)
     fine = np.pad(integrals(knots[:-1], knots[1:]), ((0, 0), (1, 0))).cumsum(axis=1)
     panels, firsts, lasts = [], np.array([0]), np.array([len(knots) - 1])
     while len(firsts):

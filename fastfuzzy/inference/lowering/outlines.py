@@ -14,6 +14,7 @@ from fastfuzzy.inference.lowering.hedges import hedged
 from fastfuzzy.inference.operators import Hedge
 from fastfuzzy.inference.polylines import Polyline
 from fastfuzzy.inference.shapes import Shape
+from fastfuzzy.inference.terms import Formula
 
 _MOST_VALUES = 30_000_000
 _MOST_PARTS = 8  # that a segment is split into before it is looked at again
@@ -27,6 +28,17 @@ class OutputSet(NamedTuple):
     @property
     def is_straight(self) -> bool:
         return isinstance(self.shape, Polyline) and all(hedge == "not" for hedge in self.hedges)
+
+    @property
+    def has_feet(self) -> bool:
+        """Whether it comes down to 0, and not in a tail whose bend makes up for the area lost at corners."""
+        low, high, *_ = self.shape.support()
+        return (
+            math.isfinite(low)
+            or math.isfinite(high)
+            or "not" in self.hedges
+            or isinstance(self.shape, Polyline | Formula)
+        )
 
     def membership(self, x: Node) -> Node:
         return hedged(self.shape.membership(x), self.hedges)
@@ -160,8 +172,9 @@ def curved_sheet(members: Sequence[OutputSet], axis: Axis, fineness: Fineness) -
     kept = _kept_limits(jumps.any(axis=0)[:, [0, 0, 1]])
 
     edges = near[:, 1:4].ravel()[kept]
+    has_feet = np.array([[member.has_feet] for member in members])
     start = np.union1d(edges, np.linspace(axis.low, axis.high, 33))
-    inner = np.setdiff1d(_refine(values_at, start, fineness), edges, assume_unique=True)
+    inner = np.setdiff1d(_refine(values_at, start, fineness, has_feet), edges, assume_unique=True)
     order = np.argsort(np.concatenate([edges, inner]), kind="stable")
     x = np.concatenate([marks.repeat(3)[kept], inner])[order]
     values = np.concatenate([limits[:, kept], values_at(inner)], axis=1)[:, order]
@@ -187,7 +200,9 @@ def _check_size(n_values: int) -> None:
         )
 
 
-def _refine(values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness) -> Floats:
+def _refine(
+    values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness, has_feet: np.ndarray
+) -> Floats:
     """Split the segments between `x` until each is fine enough. Errors shrink as the square of a segment."""
     values = values_at(x)
     span, peaks = x[-1] - x[0], values.max(axis=1, keepdims=True).clip(_NEGLIGIBLE)
@@ -220,7 +235,11 @@ def _refine(values_at: Callable[[Floats], Floats], x: Floats, fineness: Fineness
                 / (np.maximum(top - 0.75 * rise, fineness.floor * peaks) + _NEGLIGIBLE)
                 / 8
             )
-            error = np.maximum(error, np.maximum(lost, bend / np.maximum(peaks, top)) / fineness.corner)
+            error = np.maximum(
+                error,
+                np.maximum(lost * np.where(has_feet, 5, 1), 2 * bend / np.maximum(peaks, top))
+                / fineness.corner,
+            )
         needed = np.minimum(np.sqrt(error.max(axis=0)), lengths / shortest)
         parts = np.ceil(needed).clip(1, _MOST_PARTS).astype(int)
         lengths = (lengths / parts).repeat(parts)

@@ -48,7 +48,7 @@ class Twin:
         return self._by_bound([self._strength(index) for index in range(len(self.rules))])
 
     def evidence(self):
-        return self._by_output(lambda name: self._greatest(name, with_else=True)[-1])
+        return self._by_output(lambda name: self._greatest(name)[-1])
 
     def evaluate(self):
         return self._by_output(self._result)
@@ -96,7 +96,7 @@ class Twin:
     def _strength(self, index):
         block, rule = self.rules[index]
         if rule.condition is None:
-            others = self._greatest(rule.conclusions[0].variable, with_else=False)
+            others = self._greatest(rule.conclusions[0].variable)
             return rule.weight * np.maximum(hedged(("not",), others), 0)
         if block.activation is None:
             return self._weighted(index)
@@ -111,11 +111,11 @@ class Twin:
         table = np.array([self._weighted(index)[0] for index in peers])
         return np.transpose([activate(activation, column) for column in table.T])
 
-    def _greatest(self, name, with_else):
+    def _greatest(self, name):
         strengths = [
             self._strength(index)
             for index, (_, rule) in enumerate(self.rules)
-            if (with_else or rule.condition is not None) and any(c.variable == name for c in rule.conclusions)
+            if rule.condition is not None and any(c.variable == name for c in rule.conclusions)
         ]
         return reduce(np.maximum, strengths, self.zero)
 
