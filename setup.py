@@ -27,6 +27,7 @@ GCC_FLAGS = [
     "-fno-loop-unroll-and-jam",
     "-fno-thread-jumps", "-fno-inline-functions-called-once", "-fno-inline-functions",
     "-fno-tree-sink",
+    "--param=max-completely-peel-times=9",
     "-fno-tree-loop-distribute-patterns",
 ]
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}

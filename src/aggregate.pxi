@@ -47,29 +47,36 @@ cdef struct Tracer:
     bint is_out_of_memory
 
 
-cdef void at_knots(const Tracer* tracer, double* y) noexcept nogil:
-    """The output set at the knots, padded to a multiple of RUN_OF_KNOTS."""
+cdef void at_knots(const Tracer* tracer, const double* weights, double* out) noexcept nogil:
+    """The output set at the knots, padded to a multiple of RUN_OF_KNOTS; or, given `weights`, its centroid."""
     if tracer.implication == OP_MIN and tracer.aggregation == OP_MAX:
-        _combine_at_knots(OP_MIN, OP_MAX, tracer, y)
+        _combine_at_knots(OP_MIN, OP_MAX, tracer, weights, out)
     elif tracer.implication == OP_MIN and tracer.aggregation == OP_PROBOR:
-        _combine_at_knots(OP_MIN, OP_PROBOR, tracer, y)
+        _combine_at_knots(OP_MIN, OP_PROBOR, tracer, weights, out)
     elif tracer.implication == OP_MIN and tracer.aggregation == OP_SUM:
-        _combine_at_knots(OP_MIN, OP_SUM, tracer, y)
+        _combine_at_knots(OP_MIN, OP_SUM, tracer, weights, out)
     elif tracer.implication == OP_MIN and tracer.aggregation == OP_BOUNDED_OR:
-        _combine_at_knots(OP_MIN, OP_BOUNDED_OR, tracer, y)
+        _combine_at_knots(OP_MIN, OP_BOUNDED_OR, tracer, weights, out)
     elif tracer.implication == OP_PRODUCT and tracer.aggregation == OP_MAX:
-        _combine_at_knots(OP_PRODUCT, OP_MAX, tracer, y)
+        _combine_at_knots(OP_PRODUCT, OP_MAX, tracer, weights, out)
     elif tracer.implication == OP_PRODUCT and tracer.aggregation == OP_PROBOR:
-        _combine_at_knots(OP_PRODUCT, OP_PROBOR, tracer, y)
+        _combine_at_knots(OP_PRODUCT, OP_PROBOR, tracer, weights, out)
     else:
-        _combine_at_knots(ANY_NORM, ANY_NORM, tracer, y)
+        _combine_at_knots(ANY_NORM, ANY_NORM, tracer, weights, out)
 
 
-cdef inline void _combine_at_knots(int implication, int aggregation, const Tracer* tracer, double* y) noexcept nogil:
+cdef inline void _combine_at_knots(
+    int implication, int aggregation, const Tracer* tracer, const double* weights, double* out
+) noexcept nogil:
     cdef const Fired* rule
     cdef double total[RUN_OF_KNOTS]
     cdef double implied[RUN_OF_KNOTS]
+    cdef double areas[STRIDE]
+    cdef double moments[STRIDE]
+    cdef double area
     cdef int i, k, first = 0
+    for i in range(STRIDE):
+        areas[i] = moments[i] = 0.0
     while first < tracer.n_knots:
         for i in range(RUN_OF_KNOTS):
             total[i] = 0.0
@@ -84,9 +91,16 @@ cdef inline void _combine_at_knots(int implication, int aggregation, const Trace
                 combine(tracer.aggregation, total, implied, RUN_OF_KNOTS)
             else:
                 imply(implication, aggregation, rule.height, rule.values + first, total, RUN_OF_KNOTS)
-        for i in range(RUN_OF_KNOTS):
-            y[first + i] = total[i]
+        for i in range(RUN_OF_KNOTS if weights == NULL else 0):
+            out[first + i] = total[i]
+        for k in range(RUN_OF_KNOTS // STRIDE if weights != NULL else 0):
+            for i in range(STRIDE):
+                area = total[k * STRIDE + i] * weights[first + k * STRIDE + i]
+                areas[i] += area
+                moments[i] += area * tracer.knots[first + k * STRIDE + i]
         first += RUN_OF_KNOTS
+    if weights != NULL:
+        out[0] = total_of(moments) / total_of(areas)
 
 
 cdef inline void imply(

@@ -5,7 +5,8 @@
 #
 # args     each set's height; for READ_INTERVAL the lower sets' and then the upper sets'.
 # indices  the Blocks, then where each set's table begins in the numbers.
-# numbers  the knots; each block's width, then its middle. A table has a set's values at the knots; then its
+# numbers  the knots; each block's width, then its middle; for each block its knots' weights in its area, and then
+#          in its moment. A table has a set's values at the knots; then its
 #          least value in each block, its greatest, its area and its moment.
 
 cdef enum:
@@ -90,8 +91,10 @@ cdef void _weigh(Union* fired, double* spare) noexcept nogil:
     cdef int count = fired.blocks.count, k, n_mixed = 0
     cdef int* mixed = <int*> (spare + count)
     cdef double y[BLOCK_KNOTS]
-    cdef Outline block
-    cdef Mass mass
+    cdef const double* weights
+    cdef double areas[BLOCK_KNOTS]
+    cdef double moments[BLOCK_KNOTS]
+    cdef int i
     for k in range(count // STRIDE):
         if fired.blocks.implication == OP_MIN:
             _weigh_blocks(OP_MIN, fired, k * STRIDE, spare)
@@ -101,9 +104,19 @@ cdef void _weigh(Union* fired, double* spare) noexcept nogil:
         mixed[n_mixed] = k
         n_mixed += to_bits(spare[k]) != 0
     for k in range(n_mixed):
-        block = _block_outline(fired, mixed[k], y)
-        mass = mass_between(&block, 0, BLOCK)
-        fired.areas[mixed[k]], fired.moments[mixed[k]] = mass.area, mass.moment
+        _block_outline(fired, mixed[k], y)
+        weights = fired.knots + count * (BLOCK + 2) + 8 + 2 * BLOCK_KNOTS * mixed[k]
+        for i in range(BLOCK_KNOTS):
+            areas[i], moments[i] = y[i] * weights[i], y[i] * weights[BLOCK_KNOTS + i]
+        fired.areas[mixed[k]], fired.moments[mixed[k]] = _block_sum(areas), _block_sum(moments)
+
+
+cdef inline double _block_sum(const double* terms) noexcept nogil:
+    cdef double sums[STRIDE]
+    cdef int i
+    for i in range(STRIDE):
+        sums[i] = terms[i] + terms[STRIDE + i]
+    return total_of(sums) + terms[BLOCK]
 
 
 cdef inline double _sum(const double* values, int count) noexcept nogil:
@@ -161,36 +174,33 @@ cdef inline int _switch(
     return piece
 
 
-cdef inline void _segment_masses(const Union* fired, int block_idx, double* areas, double* moments) noexcept nogil:
-    cdef double y[BLOCK_KNOTS]
-    cdef const double* x = _block_outline(fired, block_idx, y).x
+cdef inline void _segment_masses(const Outline* block, double* areas, double* moments) noexcept nogil:
     cdef Mass mass
     cdef int i
     for i in range(BLOCK):
-        mass = trapezium(x[i], y[i], x[i + 1], y[i + 1])
+        mass = trapezium(block.x[i], block.y[i], block.x[i + 1], block.y[i + 1])
         areas[i], moments[i] = mass.area, mass.moment
 
 
 cdef double _block_bound(const Union* lower, const Union* upper, int sign, double* spare) noexcept nogil:
-    """The centroid is stationary in the switch point, so it is enough to find that to the nearest segment."""
-    cdef Mass behind = Mass(0.0, 0.0), ahead = Mass(0.0, 0.0)
+    """The least centroid along `sign` * x: its block, then its segment, and then its place in that."""
+    cdef Mass behind = Mass(0.0, 0.0), ahead = Mass(0.0, 0.0), outer
+    cdef double y[2][BLOCK_KNOTS]
     cdef double masses[4][BLOCK]
-    cdef const double* x
-    cdef double area, moment
     cdef int k = _switch(
         upper.knots, BLOCK, upper.blocks.count, upper.areas, upper.moments, lower.areas, lower.moments, sign,
         &behind, &ahead, spare
     )
-    x = upper.knots + k * BLOCK
-    _segment_masses(upper, k, masses[0], masses[1])
-    _segment_masses(lower, k, masses[2], masses[3])
-    k = _switch(x, 1, BLOCK, masses[0], masses[1], masses[2], masses[3], sign, &behind, &ahead, spare)
-    if not behind.area + ahead.area + masses[2][k] > 0.0:
-        return x[k + (sign < 0)] if masses[0][k] > 0.0 else NAN
-    area, moment = behind.area + ahead.area, behind.moment + ahead.moment
-    return sign * lesser(
-        sign * (moment + masses[1][k]) / (area + masses[0][k]), sign * (moment + masses[3][k]) / (area + masses[2][k])
-    )
+    cdef Outline above = _block_outline(upper, k, y[0]), below = _block_outline(lower, k, y[1])
+    _segment_masses(&above, masses[0], masses[1])
+    _segment_masses(&below, masses[2], masses[3])
+    k = _switch(above.x, 1, BLOCK, masses[0], masses[1], masses[2], masses[3], sign, &behind, &ahead, spare)
+    outer = Mass(behind.area + ahead.area, behind.moment + ahead.moment)
+    if not outer.area + masses[2][k] > 0.0:
+        # With nothing that must be included, the bound is the end of the upper set.
+        return above.x[k + (sign < 0)] if masses[0][k] > 0.0 else NAN
+    above, below = Outline(above.x + k, above.y + k, 2), Outline(below.x + k, below.y + k, 2)
+    return centroid_bound(&below, &above, outer, sign > 0, 0.5 * (above.x[0] + above.x[1]), 1e-3)
 
 
 cdef int by_blocks(const Instruction* step, tile* registers, int n_rows, Buffer* scratch) noexcept nogil:

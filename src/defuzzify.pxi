@@ -45,16 +45,14 @@ cdef inline Outline _outline(const Sheet* sheet, Tracer* tracer, double* y, doub
     if sheet.tracing == TRACE_ALL:
         trace_all(tracer)
     else:
-        at_knots(tracer, y)
+        at_knots(tracer, NULL, y)
         if sheet.tracing == TRACE_NONE:
             return Outline(tracer.knots, y, sheet.n_knots)
         trace_cut(tracer, y, spare)
     return Outline(tracer.x + start, tracer.y + start, max(tracer.n_points - start, 0))
 
 
-cdef inline double _read(const Sheet* sheet, const Outline* set, const double* weights, const double* limits) noexcept nogil:
-    if sheet.reading == READ_WEIGHTED_CENTROID:
-        return weighted_centroid(set, weights)
+cdef inline double _read(const Sheet* sheet, const Outline* set, const double* limits) noexcept nogil:
     if sheet.reading == READ_CENTROID:
         return centroid(set)
     if sheet.reading == READ_BISECTOR:
@@ -76,8 +74,8 @@ cdef inline void _read_interval(
     if not outer.area > 0.0:
         left[0] = right[0] = NAN
     elif inner.area > 0.0:
-        left[0] = centroid_bound(lower, upper, True, start, tolerance)
-        right[0] = centroid_bound(lower, upper, False, start, tolerance)
+        left[0] = centroid_bound(lower, upper, Mass(0.0, 0.0), True, start, tolerance)
+        right[0] = centroid_bound(lower, upper, Mass(0.0, 0.0), False, start, tolerance)
     else:
         # With nothing that must be included, the bounds are the ends of the upper set.
         while upper.y[first] + upper.y[first + 1] == 0.0 or upper.x[first] == upper.x[first + 1]:
@@ -122,8 +120,10 @@ cdef int aggregate(const Instruction* step, tile* registers, int n_rows, Buffer*
         if out.at[row] == out.at[row]:
             continue
         _gather(step, registers, row, 0, n_entries, &tracer)
-        if tracer.n_fired:
+        if tracer.n_fired and sheet.reading == READ_WEIGHTED_CENTROID:
+            at_knots(&tracer, step.numbers + padded, &out.at[row])
+        elif tracer.n_fired:
             set = _outline(sheet, &tracer, y, spare)
-            out.at[row] = _read(sheet, &set, step.numbers + padded, step.numbers + 2 * padded)
+            out.at[row] = _read(sheet, &set, step.numbers + 2 * padded)
     free(tracer.x)
     return -1 if tracer.is_out_of_memory else 0

@@ -54,22 +54,6 @@ cdef inline Mass mass_between(const Outline* set, int start, int stop) noexcept 
     return total
 
 
-cdef double weighted_centroid(const Outline* set, const double* weights) noexcept nogil:
-    """The set is padded to a multiple of STRIDE."""
-    cdef double areas[STRIDE]
-    cdef double moments[STRIDE]
-    cdef double area
-    cdef int i, block
-    for i in range(STRIDE):
-        areas[i] = moments[i] = 0.0
-    for block in range((set.n + STRIDE - 1) // STRIDE):
-        for i in range(STRIDE):
-            area = weights[block * STRIDE + i] * set.y[block * STRIDE + i]
-            areas[i] += area
-            moments[i] += area * set.x[block * STRIDE + i]
-    return total_of(moments) / total_of(areas)
-
-
 cdef inline bint _is_spike(const Outline* set, int i) noexcept nogil:
     return set.y[i] > 0.0 and (i == 0 or set.x[i - 1] < set.x[i] or set.y[i - 1] == 0.0)
 
@@ -182,9 +166,19 @@ cdef double maxima(const Outline* set, int reading, double slack, bint is_sample
             if is_curved and start == i and 2 <= i < set.n - 2:
                 place = _smooth_top(set.x + i - 2, set.y + i - 2)
                 add_stretch(&found, place, place)
+            elif is_curved and start < i:
+                add_stretch(&found, _edge(set, start, -1, highest * TIE), _edge(set, i, 1, highest * TIE))
             else:
                 add_stretch(&found, set.x[start], set.x[i])
     return read_maxima(&found, reading)
+
+
+cdef inline double _edge(const Outline* set, int inside, int direction, double level) noexcept nogil:
+    """Where the set falls through `level`, beside a point that is above it."""
+    cdef int outside = inside + direction
+    if not 0 <= outside < set.n:
+        return set.x[inside]
+    return set.x[inside] + (set.x[outside] - set.x[inside]) * (set.y[inside] - level) / (set.y[inside] - set.y[outside])
 
 
 cdef inline double _bend(const double* x, const double* y) noexcept nogil:
@@ -219,20 +213,21 @@ cdef inline Mass _mass_beside(const Outline* set, double place, bint leftward) n
 
 
 cdef double centroid_bound(
-    const Outline* lower, const Outline* upper, bint leftward, double place, double tolerance
+    const Outline* lower, const Outline* upper, Mass outer, bint leftward, double place, double tolerance
 ) noexcept nogil:
-    """The least or greatest centroid of any set between two, by Karnik and Mendel's iteration from `place`.
-
-    It is Newton's method, so the error that is left is about the square of the last step.
+    """The least or greatest centroid of any set between two, with the `outer` mass, by Karnik and Mendel's
+    iteration from `place`. That is Newton's method, so the error left is about the square of the last step.
     """
     cdef Mass near, far
-    cdef double previous
+    cdef double previous, area
     cdef int _
     for _ in range(2000):
         near, far = _mass_beside(upper, place, leftward), _mass_beside(lower, place, not leftward)
-        if not near.area + far.area > 0.0:
+        area = outer.area + near.area + far.area
+        if not area > 0.0:
             break
-        previous, place = place, (near.moment + far.moment) / (near.area + far.area)
-        if fabs(place - previous) <= tolerance * lesser(far.area / (near.area + far.area) * 4.0 + 1e-6, 1.0):
+        previous, place = place, (outer.moment + near.moment + far.moment) / area
+        # Where the upper set's part outweighs the rest, the steps shrink slowly.
+        if fabs(place - previous) <= tolerance * (1.0 + 1e-6 - near.area / area):
             break
     return place

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastfuzzy._native.machine import Program
 from fastfuzzy._native.opcodes import Op, Reading, Tracing
+from fastfuzzy.inference.columns import Array
 from fastfuzzy.inference.fusion import fuse
 from fastfuzzy.inference.graph import Floats, Integers, Node, in_order
 
@@ -109,26 +111,28 @@ class _Layout:
 class _Pool:
     """Instructions' tables, end to end. An array that several instructions use is stored once."""
 
-    def __init__(self, dtype: type) -> None:
+    def __init__(self, dtype: type[np.generic]) -> None:
         self.dtype = dtype
         self.size = 0
-        self.pieces: list[list[float] | Floats | Integers] = [[]]
+        self.loose: list[float] = []
+        self.pieces: list[ArrayLike] = [self.loose]
         self.starts: dict[int, int] = {}
 
     def add(self, table: Sequence[float] | Floats | Integers) -> int:
-        start = self.size
-        if isinstance(table, np.ndarray):
-            if id(table) in self.starts:
-                return self.starts[id(table)]
-            padding: list[float] = [0] * (-start % 8)
-            self.pieces += [padding, table, []]
-            start = self.starts[id(table)] = start + len(padding)
-        else:
-            self.pieces[-1] += table  # type: ignore[arg-type]
-        self.size = start + len(table)
-        return start
+        """Returns where the table begins."""
+        if not isinstance(table, np.ndarray):
+            self.loose += table
+            self.size += len(table)
+            return self.size - len(table)
+        if id(table) not in self.starts:
+            self.add([0] * (-self.size % 8))  # arrays are read with vector loads
+            self.starts[id(table)] = self.size
+            self.size += len(table)
+            self.loose = []
+            self.pieces += [table, self.loose]
+        return self.starts[id(table)]
 
-    def joined(self) -> np.ndarray:
+    def joined(self) -> Array:
         """All tables in one array that starts on a cache line."""
         spare = np.zeros(self.size + 17, self.dtype)
         joined = spare[-spare.__array_interface__["data"][0] % 64 // spare.itemsize :]

@@ -60,7 +60,7 @@ def read_table(data: object, names: Sequence[str]) -> Table:
     from narwhals.exceptions import DuplicateError
 
     try:
-        frame = nw.from_native(data, pass_through=True)  # type: ignore[call-overload]
+        frame = nw.from_native(data, pass_through=True)
     except DuplicateError as error:
         raise FuzzyError(f"the table repeats a column name: {' '.join(str(error).split())}") from None
     if isinstance(frame, nw.LazyFrame):

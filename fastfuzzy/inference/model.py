@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from fastfuzzy.errors import FuzzyError, nearest, one_of, raise_together
 from fastfuzzy.inference import limits
@@ -68,7 +68,7 @@ def build_model(
     inputs: Iterable[Variable],
     outputs: Iterable[Variable],
     rules: Rules,
-    operators: dict[str, str],
+    operators: dict[str, Any],
     aggregation: str,
     defuzzifier: str,
     name: str,
@@ -146,8 +146,9 @@ def _blocks(rules: Rules) -> Iterator[RuleBlock]:
     """Blocks as given, with each run of loose rules between them as one more."""
     loose = isinstance(rules, str | Rule) or not isinstance(rules, Iterable)
     items = [rules] if loose else list(cast(Iterable[object], rules))
-    for is_block, run in groupby(items, lambda item: isinstance(item, RuleBlock)):
-        yield from cast(Iterable[RuleBlock], run) if is_block else [RuleBlock(cast(list[Rule], list(run)))]
+    for is_block, group in groupby(items, lambda item: isinstance(item, RuleBlock)):
+        run: list[Any] = list(group)
+        yield from run if is_block else [RuleBlock(run)]
 
 
 def _read_block(block: RuleBlock, reader: RuleReader) -> list[Rule]:
@@ -204,7 +205,9 @@ def _loop_faults(model: Model) -> Iterator[str]:
     # A block that ranks its rules makes each wait for all the others. It stands in the graph by its index.
     needs: dict[str | int, set[str | int]] = {output.name: set() for output in model.outputs}
     for block_idx, rule in zip(model.block_indices, model.rules, strict=True):
-        used: set[str | int] = {claim.variable for claim in propositions(rule.condition)} & needs.keys()
+        used: set[str | int] = {
+            claim.variable for claim in propositions(rule.condition) if claim.variable in needs
+        }
         activation = model.blocks[block_idx].activation
         if activation and activation.method != "threshold" and rule.condition is not None:
             needs.setdefault(block_idx, set()).update(used)

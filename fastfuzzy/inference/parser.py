@@ -88,7 +88,7 @@ class RuleReader:
 
     def _read_text(self, text: str) -> list[Rule]:
         self._text = text
-        self._tokens = [token for token in _TOKEN.findall(text) if token[0] != "#"] + [_END] * 4
+        self._tokens: list[str] = [token for token in _TOKEN.findall(text) if token[0] != "#"] + [_END] * 4
         self._words = [token.lower() for token in self._tokens]
         self._spans: list[tuple[int, int]] = []
         self._at = 0

@@ -79,7 +79,7 @@ class Shape(Record):
         self._check()
 
     @overload
-    def __call__(self, x: float) -> float: ...  # type: ignore[overload-overlap]
+    def __call__(self, x: float) -> float: ...
     @overload
     def __call__(self, x: ArrayLike) -> Floats: ...
     def __call__(self, x: ArrayLike) -> float | Floats:

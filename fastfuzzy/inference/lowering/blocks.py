@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fastfuzzy.inference.assembly import OPCODES, READINGS
-from fastfuzzy.inference.graph import Integers, Node
+from fastfuzzy.inference.graph import Floats, Integers, Node
 from fastfuzzy.inference.lowering.outlines import Sheet, segment_masses
 
 _BLOCK = 32
@@ -26,7 +26,7 @@ def by_blocks(
         one[:, :-7].reshape(len(values), n_blocks, _BLOCK).sum(axis=2) for one in segment_masses(x, values)
     ]
     tables = np.hstack([values, windows.min(axis=2), windows.max(axis=2), *masses])
-    shared = np.concatenate([x, np.diff(edges), (edges[:-1] + edges[1:]) / 2])
+    shared = np.concatenate([x, np.diff(edges), (edges[:-1] + edges[1:]) / 2, _weights(x, n_blocks).ravel()])
     indices = [
         READINGS[reading],
         OPCODES[implication],
@@ -34,3 +34,13 @@ def by_blocks(
         *(len(shared) + set_indices * tables.shape[1]),
     ]
     return Node("blocks", heights, np.concatenate([shared, tables.ravel()]), indices, 2)
+
+
+def _weights(x: Floats, n_blocks: int) -> Floats:
+    """What each knot's membership adds to the area and to the moment of its block."""
+    starts, stops = (x[shift : shift + n_blocks * _BLOCK].reshape(n_blocks, _BLOCK) for shift in (0, 1))
+    halves = (stops - starts) / 2
+    weights = np.zeros((n_blocks, 2, _BLOCK + 8))
+    weights[..., :_BLOCK] += np.stack([halves, halves * (2 * starts + stops) / 3], axis=1)
+    weights[..., 1 : _BLOCK + 1] += np.stack([halves, halves * (starts + 2 * stops) / 3], axis=1)
+    return weights

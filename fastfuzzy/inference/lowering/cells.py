@@ -87,6 +87,8 @@ def find_cells(members: tuple[OutputSet, ...], axis: Axis) -> VisitedCells | Tab
     edges = _straight_edges if is_straight else _curved_edges
     straight_levels = [slope.y for slope in slopes if members[slope.set_idx].is_straight]
     levels = _distinct([[0.0], *straight_levels, *(slope.y[[0, -1]] for slope in slopes)])
+    if len(levels) == 1:
+        return VisitedCells([], [])
     if not is_straight:
         levels = _refined_levels(slopes, levels)
     if len(slopes) * len(levels) > _MOST_ENTRIES:
@@ -119,7 +121,7 @@ def _slopes(set_idx: int, member: OutputSet, axis: Axis) -> list[_Slope]:
 
 def _distinct(groups: Sequence[Sequence[float] | Floats]) -> Floats:
     levels = np.sort(np.concatenate(groups))
-    return levels[np.concatenate([[True], np.diff(levels) > 2e-15 * levels[1:] + 1e-300])]
+    return levels.compress(np.diff(levels, prepend=-1.0) > 2e-15 * levels + 1e-300)
 
 
 def _straight_edges(slopes: list[_Slope], levels: Floats) -> tuple[Floats, Floats]:
@@ -180,7 +182,7 @@ def _crossings(levels: Floats, starts: Floats, moves: Floats, tolerance: float) 
     crossed = (lead > tolerance) & (final_lag > tolerance)
     crossed_bands = bands[np.nonzero(crossed)[2]]
     fractions = lead[crossed] / (lead[crossed] + final_lag[crossed])
-    return levels[crossed_bands] + fractions * np.diff(levels)[crossed_bands]  # type: ignore[no-any-return]
+    return levels[crossed_bands] + fractions * np.diff(levels)[crossed_bands]
 
 
 def _cell_polynomials(
@@ -200,7 +202,7 @@ def _cell_polynomials(
     terms = b - a, db - da, (b - a) * (a + b) / 2, b * db - a * da, (db - da) * (da + db) / 2
     sums = [np.bincount(cell * n_bands + band, term, len(masks) * n_bands) for term in terms]
     groups = [[index for index in range(mask.bit_length()) if mask >> index & 1] for mask in masks.tolist()]
-    return groups, np.stack(sums, axis=-1).reshape(len(masks), n_bands, 5)
+    return groups, np.stack(sums, axis=-1, dtype=np.float64).reshape(len(masks), n_bands, 5)
 
 
 def _merged_bands(levels: list[float], polynomials: list[list[float]]) -> list[list[float]]:

@@ -183,7 +183,7 @@ def curved_sheet(members: Sequence[OutputSet], axis: Axis, fineness: Fineness) -
 
 def _knots(landmarks: Sequence[Sequence[float] | Floats], axis: Axis) -> Floats:
     ordered = np.sort(np.concatenate([axis, *landmarks]).clip(*axis))
-    return ordered[np.concatenate([[True], ordered[1:] > ordered[:-1]])]
+    return ordered.compress(np.diff(ordered, prepend=-np.inf) > 0)
 
 
 def _kept_limits(differs: np.ndarray) -> np.ndarray:

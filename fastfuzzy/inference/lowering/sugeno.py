@@ -57,7 +57,7 @@ def sugeno_answer(concluder: Concluder, lifted: bool) -> Answer:
     if firing.model.is_type2:
         return _interval(concluder, lifted)
     is_average = output.defuzzifier in ("weighted_average", "tsukamoto")
-    votes, total, weight = _blend_table(concluder)
+    votes, totals, weights = _blend_table(concluder)
     if output.aggregation == "sum" and concluder.is_tsukamoto:
         names, strengths = (
             [vote.conclusion.term for vote in votes],
@@ -78,9 +78,9 @@ def sugeno_answer(concluder: Concluder, lifted: bool) -> Answer:
             part = linear(batch, [value.numbers[0] for value in values])
         else:
             part = Node("dot", [node for pair in zip(batch, values, strict=True) for node in pair])
-        weight = fold("sum", [weight, *batch] if weight else batch)
-        total = after(total + part if total else part, weight)
-    assert total is not None and weight is not None
+        weights = [fold("sum", weights + batch)]
+        totals = [after(fold("sum", [*totals, part]), weights[0])]
+    (total,), (weight,) = totals, weights
     if is_average:
         value = total / weight
     else:
@@ -103,7 +103,7 @@ def _term_name(vote: Vote) -> str:
     return vote.conclusion.term
 
 
-def _blend_table(concluder: Concluder) -> tuple[list[Vote], Node | None, Node | None]:
+def _blend_table(concluder: Concluder) -> tuple[list[Vote], list[Node], list[Node]]:
     """The weighted sum and the weight of the votes that a grid can hold, and the other votes."""
     firing, output = concluder.firing, concluder.output
     votes = firing.model.votes[output.name]
@@ -113,19 +113,19 @@ def _blend_table(concluder: Concluder) -> tuple[list[Vote], Node | None, Node | 
         or concluder.is_tsukamoto
         or any(isinstance(t, Formula) for t in terms.values())
     ):
-        return votes, None, None
+        return votes, [], []
     inputs = list(firing.inputs.values()) if any(isinstance(term, Linear) for term in terms.values()) else []
     distinct = len(terms) / len(votes)
     grid = firing.grid(votes, 2.5 + distinct * (1.0 + len(inputs)), 12.0 + 6.0 * len(inputs))
     if grid is None:
-        return votes, None, None
+        return votes, [], []
     rows = {
         name: (concluder.number(term), *(term.slopes if isinstance(term, Linear) else [0.0] * len(inputs)))
         for name, term in terms.items()
     }
     coefficients = np.array([rows[vote.conclusion.term] for vote in grid.votes])
     node = grid.blend(lambda claim: firing.degree(claim, True), inputs, coefficients)
-    return grid.others(votes), node.part(0), node.part(1)
+    return grid.others(votes), [node.part(0)], [node.part(1)]
 
 
 def _interval(concluder: Concluder, lifted: bool) -> Answer:
