@@ -90,13 +90,22 @@ def test_a_bisector_where_two_sets_touch():
 
 
 @pytest.mark.parametrize("method", ["som", "mom", "lom"])
-@pytest.mark.parametrize("term", [ff.Gaussian(3.3, 2), ff.Bell(3.3, 2, 1), ff.Cosine(3.3, 5)], ids=repr)
+@pytest.mark.parametrize("term", [ff.Gaussian(3.3, 2), ff.Bell(3.3, 2, 4), ff.Cosine(3.3, 5)], ids=repr)
 def test_the_top_of_a_scaled_curve(method, term):
     assert defuzzified(method, (term, 0.4), implication="product") == pytest.approx(3.3, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", DEFUZZIFIERS)
-@pytest.mark.parametrize("term", [ff.Cosine(3.3, 1e-4), ff.Triangle(3.3 - 1e-7, 3.3, 3.3 + 1e-7)], ids=repr)
+@pytest.mark.parametrize(
+    "term",
+    [
+        ff.Gaussian(3.3, 1e-4),
+        ff.Spike(3.3, 1e-4),
+        ff.Cosine(3.3, 1e-4),
+        ff.Triangle(3.3 - 1e-7, 3.3, 3.3 + 1e-7),
+    ],
+    ids=repr,
+)
 @pytest.mark.parametrize("aggregation", ["max", "probor"])
 def test_a_narrow_set_is_not_missed(method, term, aggregation):
     fired = (term, 0.9), (ff.Gaussian(8, 1), 0)

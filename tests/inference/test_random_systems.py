@@ -98,8 +98,20 @@ def test_each_shape_as_input_and_output(rng, kind, implication, aggregation):
     makers = make.with_heights([make.MAKERS[kind]] if kind else make.ANY_SHAPE)
     inputs = [make.variable(rng, "a", makers), make.variable(rng, "b", GAUSSIANS)]
     outputs = [make.variable(rng, "out", makers)]
-    rules, methods = make.rules(rng, inputs, outputs), OF_SETS[:2] if kind is ff.Formula else OF_SETS
-    check(rng, inputs, outputs, rules, CLOSE, 6, methods, implication=implication, aggregation=aggregation)
+    rules = make.rules(rng, inputs, outputs)
+    check(rng, inputs, outputs, rules, CLOSE, 6, OF_SETS, implication=implication, aggregation=aggregation)
+
+
+@pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
+@pytest.mark.parametrize("scale", [1, 1e-40])
+@pytest.mark.parametrize("share", [0.004, 0.02])
+def test_gaussians_whose_tails_underflow_in_the_range(rng, share, scale, implication, aggregation):
+    def narrow(rng, span):
+        return ff.Gaussian(rng.uniform(*span), np.ptp(span) * share * rng.uniform(0.5, 2))
+
+    inputs, outputs = make.inputs(rng), [make.variable(rng, "out", [narrow])]
+    rules = make.rules(rng, inputs, outputs, weight=lambda: scale * rng.uniform(0.1, 1))
+    check(rng, inputs, outputs, rules, CLOSE, 5, OF_SETS, implication=implication, aggregation=aggregation)
 
 
 @pytest.mark.parametrize(("conjunction", "disjunction"), list(product(T_NORMS, S_NORMS)))
@@ -333,6 +345,15 @@ def test_type2_with_vertical_edges_and_tiny_strengths(rng, makers, scale, implic
     )
     rules = make.rules(rng, inputs, outputs, weight=lambda: scale * rng.uniform(0.1, 1))
     check(rng, inputs, outputs, rules, EXACT, 5, implication=implication, aggregation=aggregation)
+
+
+@pytest.mark.parametrize(("implication", "aggregation"), EXACT_PAIRS)
+def test_type2_sampled(rng, implication, aggregation):
+    footprints = make.type2(make.SLOPED + GAUSSIANS)
+    inputs = make.inputs(rng, footprints)
+    outputs = [make.variable(rng, "out", footprints, sampling=ff.Sampling(101, "ends"))]
+    rules = make.rules(rng, inputs, outputs)
+    check(rng, inputs, outputs, rules, EXACT, 8, implication=implication, aggregation=aggregation)
 
 
 @pytest.mark.parametrize("conjunction", ["min", "product", "einstein"])

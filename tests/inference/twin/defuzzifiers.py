@@ -29,7 +29,10 @@ def defuzzify(sets, aggregation, span, method, sampling=None):
     if geometry.is_piecewise_linear(sets, aggregation):
         return _maximum(*_trace(sets, aggregation, span)[1], method, _TIE, shortest=0)
     x, y = _zoom_on_tops(sets, aggregation, span, _SMOOTH_TIES)
-    strict, loose = (_maximum(x, y, method, tie, shortest=2e-5 * np.ptp(span)) for tie in _SMOOTH_TIES)
+    # A true plateau keeps its length as the tie tightens. A top that only rounding flattens does not.
+    narrow, wide = (np.diff(x) @ (np.minimum(y[:-1], y[1:]) >= y.max() * (1 - tie)) for tie in _SMOOTH_TIES)
+    shortest = 2e-5 * np.ptp(span) if narrow > wide / 2 else np.inf
+    strict, loose = (_maximum(x, y, method, tie, shortest) for tie in _SMOOTH_TIES)
     return UNDECIDED if abs(strict - loose) > 3e-6 * np.ptp(span) else strict
 
 
