@@ -83,7 +83,10 @@ def corpus():
 
 def in_new_process(code):
     """The number that `code` prints in a new interpreter."""
-    return float(subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]))
+    # An installed package has its bytecode cached, so the checkout must be allowed to cache its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", code]
+    return float(subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment))
 
 
 def _digits(value):
