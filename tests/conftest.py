@@ -11,3 +11,26 @@ def corpus():
     if not folder:
         pytest.skip("set FASTFUZZY_CORPUS to the folder of conformance files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def _cluster():
+    from distributed import Client, LocalCluster
+
+    on_loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs="CRITICAL", **on_loopback) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(_cluster):
+    """A Dask client of two worker processes. A test may kill one, and its nanny starts another."""
+    _cluster.wait_for_workers(2, timeout=120)
+    return _cluster
