@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # Modules of kernels are compiled once for each instruction set, and one copy is chosen on import.
-PER_INSTRUCTION_SET = ["discovery", "engine"]
+PER_INSTRUCTION_SET = ["discovery", "engine", "training"]
 ONCE = ["cpu", "machine", "opcodes"]
 
 PLATFORM = sysconfig.get_platform()

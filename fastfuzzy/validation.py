@@ -11,12 +11,12 @@ from fastfuzzy.errors import FuzzyError
 
 
 @contextmanager
-def as_fuzzy_error() -> Iterator[None]:
+def as_fuzzy_error(opening: str = "") -> Iterator[None]:
     """Raise scikit-learn's refusals of data as the library's own."""
     try:
         yield
     except ValueError as error:
-        raise FuzzyError(str(error)) from None
+        raise FuzzyError(f"{opening}{error}") from None
 
 
 def column_names(table: Any) -> list[str]:

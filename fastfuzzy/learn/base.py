@@ -1,10 +1,7 @@
 """What every rule learner shares: checking and naming the data, and predicting through its `System`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
@@ -16,7 +13,10 @@ from fastfuzzy.inference.columns import Array
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.system import System
 from fastfuzzy.learn.classes import class_output_names, class_probabilities
-from fastfuzzy.learn.examples import Examples
+from fastfuzzy.learn.examples import Examples, distinct_names
+from fastfuzzy.validation import as_fuzzy_error, column_names, in_training_order
+
+RandomState = int | np.random.RandomState | None
 
 _LARGEST = 1e150  # its square is finite
 
@@ -51,33 +51,30 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         return int(effective_n_jobs(self.n_jobs))
 
     def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
-        given_names = _column_names(y)
+        given_names = column_names(y)
         with as_fuzzy_error():
             X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True)
-            weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
             y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
-        if not weights.any():
-            raise FuzzyError("sample_weight is zero for every row; some weight must be non-zero")
+        weights = checked_weights(sample_weight, X)
         self._has_flat_target = y.ndim == 1
         y = y.reshape(len(y), -1)
         self.n_outputs_ = y.shape[1]
         default_names = ["y"] if y.shape[1] == 1 else [f"y{index}" for index in range(y.shape[1])]
-        inputs = _distinct(getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])]))
+        inputs = distinct_names(
+            getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])])
+        )
         with as_fuzzy_error():
-            Y, outputs, class_counts = self._encode(y, _distinct(given_names or default_names))
+            Y, outputs, class_counts = self._encode(y, distinct_names(given_names or default_names))
         for name, table in (("X", X), ("y", Y)):
             if (size := max(table.max(), -table.min())) > _LARGEST:
                 raise FuzzyError(f"{name} must hold numbers of at most {_LARGEST:g} in size, got {size:g}")
-        outputs = _distinct([*inputs, *outputs])[len(inputs) :]
-        examples = Examples(X, Y, weights / weights.max(), inputs, outputs, class_counts)
+        outputs = distinct_names([*inputs, *outputs])[len(inputs) :]
+        examples = Examples(X, Y, weights, inputs, outputs, class_counts)
         return examples.take(slice(None) if examples.weights.all() else examples.weights > 0)
 
     def _rows(self, X: Any) -> Array:
-        """`X`, checked, with a data frame's columns in the order of training."""
         check_is_fitted(self)
-        names = list(getattr(self, "feature_names_in_", []))
-        if names and sorted(given := _column_names(X)) == sorted(names) and given != names:
-            X = nw.from_native(X, eager_only=True).select(names).to_native()
+        X = in_training_order(self, X)
         with as_fuzzy_error():
             rows: Array = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return rows
@@ -87,7 +84,7 @@ class RuleRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """The outputs of `system_`, shaped as `y` was."""
         rows = self._rows(X)
-        values = self.system_.evaluate(rows, self._threads)
+        values = _finite(self.system_.evaluate(rows, self._threads))
         return values if self._has_flat_target else values.reshape(len(rows), -1)
 
     def _encode(self, y: Array, targets: list[str]) -> tuple[Floats, list[str], tuple[int, ...]]:
@@ -111,7 +108,7 @@ class RuleClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
 
     def _probabilities(self, X: Any) -> list[Floats]:
         rows = self._rows(X)
-        return list(class_probabilities(self.system_, rows, self._threads).values())
+        return list(map(_finite, class_probabilities(self.system_, rows, self._threads).values()))
 
     def _encode(self, y: Array, targets: list[str]) -> tuple[Floats, list[str], tuple[int, ...]]:
         classes, indicators, names = [], [], []
@@ -125,31 +122,17 @@ class RuleClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         return np.hstack(indicators, dtype=np.float64), names, tuple(map(len, classes))
 
 
-@contextmanager
-def as_fuzzy_error() -> Iterator[None]:
-    """Raise scikit-learn's refusals of data as the library's own."""
-    try:
-        yield
-    except ValueError as error:
-        raise FuzzyError(str(error)) from None
+def checked_weights(sample_weight: Any, X: Array) -> Floats:
+    """One weight for each row, the greatest being 1."""
+    with as_fuzzy_error():
+        weights: Floats = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    if not weights.any():
+        raise FuzzyError("sample_weight is zero for every row; some weight must be non-zero")
+    return weights / float(weights.max())
 
 
-def _column_names(table: Any) -> list[str]:
-    """The names of a data frame's columns or of a series, or none unless all are text."""
-    if isinstance(table, np.ndarray):
-        return []
-    wrapped = nw.from_native(table, eager_only=True, allow_series=True, pass_through=True)
-    names = [wrapped.name] if isinstance(wrapped, nw.Series) else []
-    if isinstance(wrapped, nw.DataFrame):
-        names = wrapped.columns
-    return names if all(isinstance(name, str) and name for name in names) else []
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """The names, with underscores added to those that are empty or taken."""
-    taken = {"": None}
-    for name in map(str, names):
-        while name in taken:
-            name += "_"
-        taken[name] = None
-    return list(taken)[1:]
+def _finite(results: Floats) -> Floats:
+    if not (is_finite := np.isfinite(results)).all():
+        row = np.argwhere(~is_finite)[0, 0]
+        raise FuzzyError(f"row {row} of X is so far from the training data that its prediction overflows")
+    return results

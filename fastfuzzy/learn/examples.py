@@ -1,5 +1,6 @@
 """Checked training data, with the names and ranges that its variables will have."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,3 +53,13 @@ def column_ranges(table: Floats) -> list[tuple[float, float]]:
     low, high = table.min(axis=0), table.max(axis=0)
     margin = np.where(high - low > 1e-290, 0.0, np.maximum(np.abs(low), 1.0) / 2)
     return list(zip((low - margin).tolist(), (high + margin).tolist(), strict=True))
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with underscores added to those that are empty or taken."""
+    taken = {"": None}
+    for name in map(str, names):
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return list(taken)[1:]

@@ -1,0 +1,83 @@
+"""The neuro-fuzzy learners beside anfis-toolbox, FuzzyDTree and scikit-learn's gradient boosting."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import fastfuzzy as ff
+
+from ..learning import LEARNERS, friedman
+from ._harness import Figure, best_times, corpus, speedup
+
+FIT_ALONE = """
+import resource, time
+from benchmarks.learning import friedman, learner
+model, data = learner({name!r}), friedman({n_rows}, {name!r})
+start = time.process_time()
+model.fit(*data)
+print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+"""
+
+
+def table(name):
+    values = np.loadtxt(corpus() / "tables" / f"{name}.csv", delimiter=",", skiprows=1)
+    return values[:, :-1].copy(), values[:, -1].copy()
+
+
+def mackey_glass():
+    from anfis_toolbox import ANFISRegressor
+
+    X, y = table("series/mackey_glass_jang")
+    models = {"ours": ff.learn.ANFISRegressor(16), "anfis-toolbox": ANFISRegressor(n_mfs=2, mf_type="bell")}
+    ours, theirs = best_times(*(partial(model.fit, X[:500], y[:500]) for model in models.values()), rounds=2)
+    yield speedup("ANFIS, fit", ours, "anfis-toolbox", theirs, 10)
+    for name, model in models.items():
+        error = np.sqrt(np.mean((model.predict(X[500:]).ravel() - y[500:]) ** 2))
+        yield Figure(f"test RMSE, {name}", error, "", most=0.0008 if name == "ours" else None)
+
+
+def tree_fit():
+    import fuzzydtree
+
+    for name in ("yacht", "concrete", "survey_bfi", "ccpp", "california", "pima", "phoneme"):
+        task, kind = (
+            ("classification", "Classifier") if name in ("pima", "phoneme") else ("regression", "Regressor")
+        )
+        models = [getattr(library, f"FuzzyTree{kind}")() for library in (ff.learn, fuzzydtree)]
+        ours, theirs = best_times(
+            *(partial(model.fit, *table(f"{task}/{name}")) for model in models), rounds=2
+        )
+        yield speedup(f"tree, fit {name}", ours, "fuzzydtree", theirs, 2)
+
+
+def predict():
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    data, X = friedman(5_000), friedman(100_000, seed=1)[0]
+    boosting = HistGradientBoostingRegressor().fit(*data)
+    for name in LEARNERS[::2]:
+        model = getattr(ff.learn, name)().fit(*data)
+        ours, theirs = best_times(partial(model.predict, X), partial(boosting.predict, X))
+        least = 20 if name.startswith("ANFIS") else None
+        yield speedup(f"{name}, predict a row", ours / len(X), "boosting", theirs / len(X), least)
+
+
+def million_rows(name):
+    """A fit in a process of its own, whose peak memory includes the data and the imports."""
+    (quarter, _), (seconds, megabytes) = (fit_alone(name, n_rows) for n_rows in (250_000, 1_000_000))
+    yield Figure("fit 1,000,000 rows of 10 columns", seconds, " s", most=60)
+    yield Figure("peak memory", megabytes, " MB", most=1000)
+    yield Figure("time over that of 250,000 rows", seconds / quarter, most=4.5)
+
+
+def fit_alone(name, n_rows):
+    script = [sys.executable, "-c", FIT_ALONE.format(name=name, n_rows=n_rows)]
+    return map(float, subprocess.check_output(script, cwd=Path(__file__).parents[2]).split())
+
+
+CASES = {"mackey_glass": mackey_glass, "tree_fit": tree_fit, "predict": predict} | {
+    f"million_{name}": partial(million_rows, name) for name in LEARNERS
+}

@@ -1,0 +1,174 @@
+"""Jang's adaptive neuro-fuzzy inference system."""
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fastfuzzy.errors import FuzzyError, finite, one_of, whole
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.rules import Is
+from fastfuzzy.inference.shapes import Shape
+from fastfuzzy.inference.system import System
+from fastfuzzy.inference.terms import Constant, Linear, Term
+from fastfuzzy.inference.variables import Variable
+from fastfuzzy.learn.annealing import anneal
+from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner, RuleRegressor
+from fastfuzzy.learn.descent import Prior
+from fastfuzzy.learn.examples import Examples, distinct_names
+from fastfuzzy.learn.expert import Expert
+from fastfuzzy.learn.network import BELL, MAX_RULES, TRAPEZOID, Network
+from fastfuzzy.learn.partitions import number_names, term_names
+from fastfuzzy.learn.premises import clustered, gridded
+from fastfuzzy.learn.sugeno import VERTICAL, input_variables, raw_conclusions, raw_shapes, sugeno_system
+from fastfuzzy.learn.tiles import Units, standardized
+
+# How much freer the rules' common line is than each rule's departure from it, as a ratio of variances.
+_COMMON_FREEDOM = 3.0
+
+
+class _ANFIS(RuleLearner):
+    def __init__(
+        self,
+        n_rules: int = 16,
+        *,
+        init: str | System = "cluster",
+        shape: str = "gaussian",
+        n_terms: int = 2,
+        linear: bool = True,
+        ridge: float | None = None,
+        n_steps: int = 20,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.init = init
+        self.shape = shape
+        self.n_terms = n_terms
+        self.linear = linear
+        self.ridge = ridge
+        self.n_steps = n_steps
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def describe(self) -> str:
+        """The rules, with each conclusion written out."""
+        check_is_fitted(self)
+        outputs, lines = {output.name: output for output in self.system_.outputs}, []
+        for rule in self.system_.rules:
+            lines.append(f"if {rule.condition} then")
+            for name, term, *_ in rule.conclusions:
+                lines.append(f"    {name}: {_formula(outputs[name].terms[term], self.system_)}")
+        return "\n".join(lines)
+
+    def _learn(self, examples: Examples) -> System:
+        self._check_parameters()
+        rng = check_random_state(self.random_state)
+        expert = None
+        if isinstance(self.init, System):
+            expert = Expert(self.init, examples, hasattr(self, "feature_names_in_"))
+            examples = expert.examples
+        data, inputs, outputs = standardized(examples.canonical())
+        n_coefficients = 1 + data.X.shape[1] if self.linear else 1
+        if expert:
+            start = expert.start(inputs, outputs, n_coefficients)
+        else:
+            conditions, shapes = (
+                gridded(data, self.n_terms, self.shape)
+                if self.init == "grid"
+                else clustered(data, self.n_rules, self.shape, rng)
+            )
+            start = Network(
+                conditions, shapes, np.zeros((len(conditions.rules), data.Y.shape[1], n_coefficients))
+            )
+        coupling = np.asarray(np.linalg.inv(np.eye(len(start.conclusions)) + _COMMON_FREEDOM), np.float64)
+        prior = Prior(start.shapes, _stiffness(start, inputs), start.conclusions, coupling)
+        network, self.ridge_ = anneal(start, data, prior, self.ridge, self.n_steps, rng, self._threads)
+        variables, claims = (
+            (expert.tuned_inputs(network, inputs), expert.claims)
+            if expert
+            else _named_terms(network, examples, inputs, self.init == "grid")
+        )
+        # Straight-edged terms can leave gaps, where training too predicts the mean.
+        defaults = outputs.means if TRAPEZOID in network.conditions.kinds else None
+        conclusions, weights = raw_conclusions(network, inputs, outputs), network.conditions.weights.tolist()
+        return sugeno_system(examples, variables, claims, conclusions, weights=weights, defaults=defaults)
+
+    def _check_parameters(self) -> None:
+        whole("n_rules", self.n_rules, 1, MAX_RULES)
+        whole("n_terms", self.n_terms, 2, MAX_RULES)
+        whole("n_steps", self.n_steps, 1)
+        one_of("shape", self.shape, ("gaussian", "bell"))
+        if not isinstance(self.init, System):
+            one_of("init", self.init, ("cluster", "grid"))
+        if self.ridge is not None and finite("ridge", self.ridge) <= 0:
+            raise FuzzyError(f"ridge must be above 0, or None to choose it, got {self.ridge!r}")
+
+
+class ANFISRegressor(RuleRegressor, _ANFIS):
+    """A Sugeno system whose terms are tuned by gradient, with its conclusions solved by ridge least squares.
+
+    Parameters
+    ----------
+    n_rules
+        The most rules that clustering makes.
+    init
+        "cluster", "grid", or a `System` whose terms and conclusions are the starting point.
+    shape
+        "gaussian" or "bell".
+    n_terms
+        The terms on each input of a grid.
+    linear
+        Whether conclusions are linear in the inputs, or constant.
+    ridge
+        The strength, in standard units, of the penalty that holds the terms near their start and the
+        conclusions near one common line. By default it is chosen on held-out rows, and `ridge_` has the
+        choice.
+    n_steps
+        The steps of L-BFGS taken under each strength of the penalty, as it is lowered.
+    """
+
+
+class ANFISClassifier(RuleClassifier, _ANFIS):
+    """As `ANFISRegressor`, with a logit for each class as the outputs, trained on the cross-entropy."""
+
+
+def _stiffness(start: Network, units: Units) -> Floats:
+    """1 for the parameters that may move. Vertical edges, and terms of a constant input, have no gradient."""
+    kinds, is_soft = start.conditions.kinds, np.abs(start.shapes) < VERTICAL
+    is_trapezoid = kinds == TRAPEZOID
+    is_free = np.column_stack(
+        [
+            is_soft[:, 1] & is_soft[:, 3],
+            is_soft[:, 1],
+            (kinds == BELL) | (is_trapezoid & is_soft[:, 3]),
+            is_trapezoid & is_soft[:, 3],
+        ]
+    )
+    return np.asarray(is_free & (units.spreads[start.conditions.inputs, None] > 0), np.float64)
+
+
+def _named_terms(
+    network: Network, examples: Examples, units: Units, in_words: bool
+) -> tuple[list[Variable], list[list[Is]]]:
+    """The inputs, and each rule's claims. Terms are named by their rank or by their centre."""
+    shapes, inputs = raw_shapes(network, units), network.conditions.inputs
+    centers = units.means[inputs] + network.shapes[:, 0] * units.spreads[inputs]
+    terms: list[dict[str, Shape]] = []
+    claims: dict[int, Is] = {}
+    for column, variable in enumerate(examples.input_names):
+        own = sorted(np.flatnonzero(inputs == column).tolist(), key=centers.__getitem__)
+        names = term_names(len(own)) if in_words else distinct_names(number_names(centers[own], "near_{}"))
+        terms.append({name: shapes[term] for name, term in zip(names, own, strict=True)})
+        claims |= {2 * term: Is(variable, name) for name, term in zip(names, own, strict=True)}
+    return input_variables(examples, terms), [
+        [claims[slot] for slot in rule] for rule in network.conditions.rules
+    ]
+
+
+def _formula(term: Term, system: System) -> str:
+    if isinstance(term, Constant):
+        return f"{term.value:.4g}"
+    assert isinstance(term, Linear)
+    pairs = zip(term.slopes, system.inputs, strict=True)
+    parts = [f" {'-' if slope < 0 else '+'} {abs(slope):.4g} * {one.name}" for slope, one in pairs if slope]
+    return f"{term.intercept:.4g}{''.join(parts)}"

@@ -1,0 +1,114 @@
+"""Chooses a network's ridge and stopping point together, on held-out rows.
+
+Training goes in stages, each under a weaker penalty than the last, and stops when the held-out loss turns up.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from fastfuzzy.learn.descent import Prior, can_solve, descend_jointly, descend_projected
+from fastfuzzy.learn.examples import Examples, Indices
+from fastfuzzy.learn.network import Network
+from fastfuzzy.learn.tiles import Tiles
+from fastfuzzy.progress import Bar, progress
+
+_RIDGES = [100 * 0.25**stage for stage in range(14)]
+_CLASS_RIDGES = _RIDGES[:8]
+_PATIENCE = 2  # stages
+_N_FOLDS = 5
+_ENOUGH_HELD_ROWS = 600
+_MOST_SEARCHED_ROWS = 40_000
+_NOISELESS_RIDGE = 1e-4
+_POLISHING_STAGES = 30
+_POLISHED_ROWS = 50_000  # rows times stages
+
+
+def anneal(
+    start: Network,
+    examples: Examples,
+    prior: Prior,
+    ridge: float | None,
+    n_steps: int,
+    rng: np.random.RandomState,
+    threads: int,
+) -> tuple[Network, float]:
+    """The trained network and the strength of its penalty. A stage is `n_steps` steps of L-BFGS."""
+    ridges = _CLASS_RIDGES if examples.class_counts else _RIDGES
+    tiles = Tiles.of(examples, threads)
+    with progress("training") as bar:
+        train = partial(_train, prior, n_steps, bar)
+        if ridge is None and len(examples.X) > 1:
+            folds = [_Fold(start, *parts, ridges, train) for parts in _splits(examples, rng, threads)]
+            # One fold is enough to show that there is no overfitting to avoid.
+            if ridges[stage := _best_stage(folds[:1])] > _NOISELESS_RIDGE:
+                stage = _best_stage(folds)
+            start, ridge = folds[0].networks[stage + 1], ridges[stage]
+        else:
+            ridge = ridge or ridges[0]
+            for stronger in (one for one in ridges if one > ridge):
+                start = train(start, tiles, stronger, 1)
+        is_polished = ridge <= _NOISELESS_RIDGE and can_solve(start, tiles)
+        affordable = min(_POLISHING_STAGES, max(_POLISHED_ROWS // len(examples.X), 1))
+        return train(start, tiles, ridge, affordable if is_polished else 1), ridge
+
+
+def _train(
+    prior: Prior, n_steps: int, bar: Bar, network: Network, tiles: Tiles, ridge: float, n_stages: int
+) -> Network:
+    if can_solve(network, tiles):
+        return descend_projected(network, tiles, prior.times(ridge), n_steps * n_stages, bar)
+    # Joint steps are cheaper, and each achieves less.
+    return descend_jointly(network, tiles, prior.times(ridge), 2 * n_steps * n_stages, bar)
+
+
+class _Fold:
+    """Training on one split of the rows. Each stage is computed when it is first asked for."""
+
+    def __init__(
+        self,
+        start: Network,
+        training: Tiles,
+        held: Tiles,
+        ridges: list[float],
+        train: Callable[[Network, Tiles, float, int], Network],
+    ) -> None:
+        self.training, self.held, self.ridges, self.train = training, held, ridges, train
+        self.networks = [start]
+
+    def loss(self, stage: int) -> float:
+        for ridge in self.ridges[len(self.networks) - 1 : stage + 1]:
+            self.networks.append(self.train(self.networks[-1], self.training, ridge, 1))
+        # For classes this is the Brier score. The cross-entropy would let a few confident misses stop
+        # training.
+        errors = self.networks[stage + 1].errors(self.held)
+        return float(self.held.weights.ravel()[: len(errors)] @ np.square(errors).sum(axis=1))
+
+
+def _best_stage(folds: list[_Fold]) -> int:
+    losses: list[float] = []
+    for stage in range(len(folds[0].ridges)):
+        losses.append(sum(fold.loss(stage) for fold in folds))
+        if stage - np.argmin(losses) >= _PATIENCE:
+            break
+    return int(np.argmin(losses))
+
+
+def _splits(examples: Examples, rng: np.random.RandomState, threads: int) -> Iterator[tuple[Tiles, Tiles]]:
+    """Training and held-out rows, for as many of the folds as a steady estimate needs."""
+    order = _dealing_order(examples, rng)
+    for fold in range(min(_N_FOLDS, len(order), -(-_ENOUGH_HELD_ROWS * _N_FOLDS // len(order)))):
+        is_held = np.arange(len(order)) % _N_FOLDS == fold
+        yield (
+            Tiles.of(examples.take(order[~is_held]), threads),
+            Tiles.of(examples.take(order[is_held]), threads),
+        )
+
+
+def _dealing_order(examples: Examples, rng: np.random.RandomState) -> Indices:
+    """A sample of the rows, ordered by target, so that dealing them out gives folds that are alike."""
+    rows = rng.permutation(len(examples.X))[:_MOST_SEARCHED_ROWS]
+    targets = examples.Y[rows]
+    keys = targets.argmax(axis=1) if examples.class_counts else targets[:, 0]
+    return rows[np.argsort(keys, kind="stable")]

@@ -1,0 +1,102 @@
+"""Grows a fuzzy decision tree as a network: each split is a sigmoid, and each leaf a rule."""
+
+import math
+
+import numpy as np
+
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.learn.branching import Split, SplitFinder
+from fastfuzzy.learn.descent import Prior, can_solve, descend_jointly, descend_projected
+from fastfuzzy.learn.examples import Examples
+from fastfuzzy.learn.network import SIGMOID, Conditions, Network
+from fastfuzzy.learn.tiles import Tiles
+from fastfuzzy.progress import progress
+
+_GROWN_ROWS = 4096, 65_536  # the least and the most; between them, an eighth of the rows
+_STEPS_PER_ROUND = 8
+_WEAKEST_SPLIT = 0.1  # of a round's best
+# A small tree is split even for no gain, as inputs may matter only together.
+_EXPLORED_LEAVES = 8
+_LEAF_COST = 2.5  # times min_gain, as tuning adds to the gain of a useless split too
+# Penalties, in units of the variance of the noise.
+_RIDGE, _CLASS_RIDGE = 4.0, 0.1
+_ROOT_FREEDOM = 100.0
+
+
+def grow(
+    examples: Examples,
+    max_leaves: int,
+    min_gain: float,
+    n_steps: int,
+    rng: np.random.RandomState,
+    threads: int,
+) -> Network:
+    """Each round splits up to half the leaves and tunes briefly. The best round's tree is then tuned fully.
+
+    A rule's slots lead from the root to its leaf. An even slot is the high side of a split.
+    """
+    n_rows = len(examples.X)
+    n_grown = int(np.clip(n_rows // 8, *_GROWN_ROWS))
+    sample = examples if n_rows <= n_grown else examples.take(rng.permutation(n_rows)[:n_grown])
+    tiles, finder = Tiles.of(sample, threads), SplitFinder(sample)
+    # The sample understates what a split gains on all the rows.
+    min_gain *= math.sqrt(len(sample.X) / n_rows)
+    tree, anchors = _root(examples), np.zeros((0, 4))
+    rounds: list[tuple[float, Network, Prior]] = []
+    with progress("growing") as bar:
+        while True:
+            errors, n_leaves = tree.errors(tiles), len(tree.conclusions)
+            if examples.class_counts:
+                noise, ridge, deviance = 1.0, _CLASS_RIDGE, 2 * tree.loss(tiles)
+            else:
+                noise = max(float(np.mean(sample.weights @ errors**2)) / len(errors), 1e-10)
+                ridge, deviance = noise * _RIDGE, errors.size * math.log(noise)
+            rounds.append(
+                (deviance + _LEAF_COST * min_gain * n_leaves, tree, _prior(tree, anchors, ridge, noise))
+            )
+            room = min(max_leaves - n_leaves, -(-n_leaves // 2))
+            splits = finder.best(tree.strengths(tiles), errors, ridge)[:room] if room else []
+            least = noise * min_gain if n_leaves >= _EXPLORED_LEAVES else 1e-9
+            if not (
+                splits := [one for one in splits if one.gain > max(least, _WEAKEST_SPLIT * splits[0].gain)]
+            ):
+                break
+            tree = _split(tree, splits)
+            anchors = np.vstack([anchors, tree.shapes[len(anchors) :]])
+            tree = descend_jointly(tree, tiles, _prior(tree, anchors, ridge, noise), _STEPS_PER_ROUND, bar)
+        _, tree, prior = min(rounds, key=lambda one: one[0])
+        descend = descend_projected if can_solve(tree, tiles) else descend_jointly
+        return descend(
+            tree, tiles if sample is examples else Tiles.of(examples, threads), prior, n_steps, bar
+        )
+
+
+def _root(examples: Examples) -> Network:
+    values = np.zeros((1, examples.Y.shape[1], 1))
+    if examples.class_counts:
+        logits = np.log(examples.weights @ examples.Y + 0.5)
+        values[0, :, 0] = logits - logits.mean()
+    return Network(Conditions([], [], [[]]), np.zeros((0, 4)), values)
+
+
+def _prior(tree: Network, anchors: Floats, ridge: float, noise: float) -> Prior:
+    """A leaf's value is the sum of a step at each branch above it, and the steps are penalised."""
+    branches = np.zeros((len(tree.conclusions), 2 * len(anchors)))
+    branches[tree.conditions.owners, tree.conditions.slots] = 1.0
+    coupling = np.asarray(ridge * np.linalg.inv(branches @ branches.T + _ROOT_FREEDOM), np.float64)
+    stiffness = np.zeros_like(anchors)
+    stiffness[:, 0], stiffness[:, 1] = noise, noise / anchors[:, 1] ** 2
+    return Prior(anchors, stiffness, np.zeros_like(tree.conclusions), coupling)
+
+
+def _split(tree: Network, splits: list[Split]) -> Network:
+    rules = list(tree.conditions.rules)
+    values = np.concatenate([tree.conclusions, tree.conclusions[[split.leaf for split in splits]]])
+    for term, split in enumerate(splits, len(tree.shapes)):
+        values[len(rules), :, 0] += (1 - split.mean) * split.jump
+        values[split.leaf, :, 0] -= split.mean * split.jump
+        rules.append([*rules[split.leaf], 2 * term])
+        rules[split.leaf] = [*rules[split.leaf], 2 * term + 1]
+    shapes = np.vstack([tree.shapes, [(split.center, split.steepness, 0, 0) for split in splits]])
+    inputs = [*tree.conditions.inputs, *(split.input for split in splits)]
+    return Network(Conditions([SIGMOID] * len(inputs), inputs, rules), shapes, values)
