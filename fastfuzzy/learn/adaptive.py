@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_array
 from fastfuzzy.errors import FuzzyError, whole
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.system import System
-from fastfuzzy.learn.base import RuleRegressor, as_fuzzy_error
+from fastfuzzy.learn.base import RuleRegressor
 from fastfuzzy.learn.frames import library_of, named
 from fastfuzzy.learn.genetic import GeneticRegressor
 from fastfuzzy.learn.monitor import DriftMonitor, Flag
+from fastfuzzy.validation import as_fuzzy_error
 
 _HELD_OUT_SHARE = 5  # one row in so many
 _FEWEST_TO_HOLD_OUT = 100

@@ -24,6 +24,7 @@ from fastfuzzy.learn.tiles import Units, standardized
 
 # How much freer the rules' common line is than each rule's departure from it, as a ratio of variances.
 _COMMON_FREEDOM = 3.0
+_STIFFNESS = 0.3  # of the terms, beside that of the conclusions
 
 
 class _ANFIS(RuleLearner):
@@ -81,7 +82,7 @@ class _ANFIS(RuleLearner):
                 conditions, shapes, np.zeros((len(conditions.rules), data.Y.shape[1], n_coefficients))
             )
         coupling = np.asarray(np.linalg.inv(np.eye(len(start.conclusions)) + _COMMON_FREEDOM), np.float64)
-        prior = Prior(start.shapes, _stiffness(start, inputs), start.conclusions, coupling)
+        prior = Prior(start.shapes, _STIFFNESS * _freedom(start, inputs), start.conclusions, coupling)
         network, self.ridge_ = anneal(start, data, prior, self.ridge, self.n_steps, rng, self._threads)
         variables, claims = (
             (expert.tuned_inputs(network, inputs), expert.claims)
@@ -132,7 +133,7 @@ class ANFISClassifier(RuleClassifier, _ANFIS):
     """As `ANFISRegressor`, with a logit for each class as the outputs, trained on the cross-entropy."""
 
 
-def _stiffness(start: Network, units: Units) -> Floats:
+def _freedom(start: Network, units: Units) -> Floats:
     """1 for the parameters that may move. Vertical edges, and terms of a constant input, have no gradient."""
     kinds, is_soft = start.conditions.kinds, np.abs(start.shapes) < VERTICAL
     is_trapezoid = kinds == TRAPEZOID

@@ -15,6 +15,7 @@ from fastfuzzy.learn.partitions import HALF_HEIGHT
 
 _MOST_CLUSTERED_ROWS = 4096
 _TARGET_EMPHASIS = 0.5  # of the targets beside all the inputs, in the distance between rows
+_REACH = 0.7  # from a centre to a membership of 1/2, for one input
 _BELL_SLOPE = 2.0
 
 
@@ -33,7 +34,7 @@ def clustered(
     )
     centers = kmeans(points, seeds, thresh=1e-2)[0][:, : len(used)]
     # Distances grow with the number of inputs, and wider terms keep the rules overlapping.
-    reach = HALF_HEIGHT * len(used) ** 0.25
+    reach = _REACH * len(used) ** 0.25
     rules = np.arange(centers.size).reshape(centers.shape).tolist()
     return _terms(np.tile(used, len(centers)), centers.ravel(), reach, rules, shape)
 
