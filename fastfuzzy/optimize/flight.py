@@ -1,5 +1,6 @@
 """The particle swarm's kernels: one round remembers the values just found, then moves every particle."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,15 @@ class Swarm(NamedTuple):
     chains: Indices  # (links, 2): pairs of variables that must ascend, group by group
 
 
+class Kernel(NamedTuple):
+    """An objective that is compiled into a flight of its own, which has the last seven parameters of `fly`.
+
+    Unlike `fly`, such a flight can be cached, and can score the particles together.
+    """
+
+    fly: Callable[[Swarm, Rules, int, int, int, int, bool], int]
+
+
 @compiled(cache=False)
 def fly(objective: Any, args: tuple[Any, ...], swarm: Swarm, rules: Rules, first: int, last: int,
         start: int, stop: int, moving: bool) -> int:  # fmt: skip
@@ -55,18 +65,19 @@ def fly(objective: Any, args: tuple[Any, ...], swarm: Swarm, rules: Rules, first
     return last
 
 
-@compiled
+@compiled(allocates=False)
 def advance(swarm: Swarm, rules: Rules, step: int) -> bool:
     """Finish round `step`, and say whether the swarm has stalled."""
     state, scores, trail, history, integers, chains = swarm
     leader = _remember(state, scores)
     history[step] = scores[LOWEST, leader]
     key = bits(rules.key, step)
+    n_moving = state.shape[1] - rules.n_scouts
     if rules.ring:
-        _follow_neighbours(state, scores)
+        _follow_neighbours(state, scores, n_moving)
     else:
-        _follow_leader(state, leader)
-    _move(state, rules, bits(key, 0))
+        _follow_leader(state, leader, n_moving)
+    _move(state, rules, n_moving, bits(key, 0))
     _scout(state, trail, leader, rules.n_scouts, bits(key, 1))
     if len(integers) or len(chains):
         repair(state[POSITION], integers, chains, bits(key, 2))
@@ -98,9 +109,9 @@ def _remember(state: Array, scores: Array) -> int:
 
 
 @compiled(inline=True)
-def _follow_neighbours(state: Array, scores: Array) -> None:
+def _follow_neighbours(state: Array, scores: Array, n_moving: int) -> None:
     last = scores.shape[1] - 1
-    for particle in range(last + 1):
+    for particle in range(n_moving):
         before, after = particle - 1 if particle else last, particle + 1 if particle < last else 0
         guide = before if scores[LOWEST, before] < scores[LOWEST, particle] else particle
         guide = after if scores[LOWEST, after] < scores[LOWEST, guide] else guide
@@ -108,10 +119,10 @@ def _follow_neighbours(state: Array, scores: Array) -> None:
 
 
 @compiled(inline=True)
-def _follow_leader(state: Array, leader: int) -> None:
+def _follow_leader(state: Array, leader: int, n_moving: int) -> None:
     """Repeat the best point down the plane by doubling: a few long copies beat many short ones."""
     _copy(state, GUIDE, 0, BEST, leader)
-    guides, filled = state[GUIDE].reshape(-1), state.shape[2]
+    guides, filled = state[GUIDE].reshape(-1)[: n_moving * state.shape[2]], state.shape[2]
     while filled < len(guides):
         rest = guides[filled:]
         for i in range(min(filled, len(rest))):
@@ -120,11 +131,11 @@ def _follow_leader(state: Array, leader: int) -> None:
 
 
 @compiled(inline=True)
-def _move(state: Array, rules: Rules, key: np.uint64) -> None:
+def _move(state: Array, rules: Rules, n_moving: int, key: np.uint64) -> None:
     """Clerc and Kennedy's constricted step. A particle that meets a bound stops there and turns back."""
     flat = state.reshape(len(state), state.shape[1] * state.shape[2])
     cognitive, social = rules.cognitive * 2.0**-32, rules.social * 2.0**-32
-    for i in range(flat.shape[1]):
+    for i in range(n_moving * state.shape[2]):
         draw, x = bits(key, i), flat[POSITION, i]
         pull = cognitive * np.uint32(draw) * (flat[BEST, i] - x)
         pull += social * np.uint32(draw >> np.uint64(32)) * (flat[GUIDE, i] - x)
@@ -163,7 +174,7 @@ def _scout(state: Array, trail: Array, leader: int, n_scouts: int, key: np.uint6
             state[POSITION, particle, j] = min(max(x, low[j]), high[j])
 
 
-@compiled
+@compiled(allocates=False)
 def repair(positions: Array, integers: Indices, chains: Indices, key: np.uint64) -> None:
     """Round the integers, up or down by chance so that small steps count, and sort the ordered groups."""
     for particle in range(len(positions)):

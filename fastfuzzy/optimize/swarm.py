@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _THREAD_SECONDS = 2e-4  # a shorter round is not worth waking a thread for
 
 
 def particle_swarm(
-    objective: Callable[..., Any],
+    objective: Callable[..., Any] | flight.Kernel,
     bounds: Any,
     particles: int = 40,
     iterations: int = 1000,
@@ -152,11 +153,13 @@ class _Search:
         swarm: Swarm,
         rules: Rules,
     ) -> None:
-        if not callable(objective):
+        if not callable(objective) and not isinstance(objective, flight.Kernel):
             raise FuzzyError(f"objective must be a function, got {objective!r:.200}")
         self.objective, self.args, self.swarm, self.rules = objective, args, swarm, rules
         self.vectorized, self.threads = vectorized, 1 if vectorized else threads
-        self.is_compiled = is_jitted(objective) and not vectorized
+        self.fly = objective.fly if isinstance(objective, flight.Kernel) else None
+        if is_jitted(objective) and not vectorized:
+            self.fly = partial(flight.fly, objective, args)
         self.positions, self.values = swarm.state[POSITION], swarm.scores[LATEST]
 
     def run(self, callback: Callable[[OptimizeResult], Any] | None, bar: Bar) -> OptimizeResult:
@@ -176,7 +179,7 @@ class _Search:
             if flight.has_stalled(self.swarm.history, self.rules, step):
                 return self._result(step, f"no progress in {self.rules.patience} iterations")
             if callback is None:
-                batch = max(1, min(8 * batch, int(_BATCH_SECONDS / seconds)))
+                batch = max(1, min(32 * batch, int(_BATCH_SECONDS / seconds)))
             threads = min(self.threads, n_particles) if seconds * threads > _THREAD_SECONDS else 1
         return self._result(step, "finished all iterations")
 
@@ -187,10 +190,8 @@ class _Search:
 
     def _rounds(self, first: int, last: int, threads: int) -> int:
         n_particles = len(self.values)
-        if self.is_compiled and threads == 1:
-            return flight.fly(
-                self.objective, self.args, self.swarm, self.rules, first, last, 0, n_particles, True
-            )
+        if self.fly is not None and threads == 1:
+            return self.fly(self.swarm, self.rules, first, last, 0, n_particles, True)
         for step in range(first, last + 1):
             if threads == 1:
                 self._score(0, n_particles)
@@ -201,8 +202,8 @@ class _Search:
         return last
 
     def _score(self, start: int, stop: int) -> None:
-        if self.is_compiled:
-            flight.fly(self.objective, self.args, self.swarm, self.rules, 0, 0, start, stop, False)
+        if self.fly is not None:
+            self.fly(self.swarm, self.rules, 0, 0, start, stop, False)
             return
         points = self.positions[start:stop].copy()  # the objective may keep or change them
         if self.vectorized:

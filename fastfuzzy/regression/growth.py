@@ -15,7 +15,7 @@ from fastfuzzy.regression.measures import cut_errors
 from fastfuzzy.regression.nodes import Node, pruned
 from fastfuzzy.regression.rows import Rows
 from fastfuzzy.regression.screening import MOST_TERMS, N_FOLDS, screen
-from fastfuzzy.regression.signs import branch_and_bound
+from fastfuzzy.regression.signs import affordable_nodes, branch_and_bound
 from fastfuzzy.regression.triangles import Floats, is_crisp, linear, widened, with_ones
 from fastfuzzy.threads import run_in_chunks
 
@@ -216,7 +216,7 @@ def _exact_fit(rows: Rows) -> Floats:
     if rows.X.ndim == 2:
         return diamond(rows)
     loss = cut_loss(rows, fuzzy_intercept=True)
-    return loss.coefficients(branch_and_bound(loss, max_nodes=2**MOST_TERMS).slopes)
+    return loss.coefficients(branch_and_bound(loss, min(2**MOST_TERMS, affordable_nodes(loss))).slopes)
 
 
 def _ridge_regression(rows: Rows) -> tuple[Floats, float, float]:

@@ -27,8 +27,9 @@ class FuzzyLeastSquares(FuzzyLinearModel):
         For fuzzy inputs: branch and bound over the signs, gradient descent, or a polished particle swarm.
     fuzzy_intercept : bool
         Whether the intercept may have a spread. On fuzzy inputs that spread is symmetric.
-    max_nodes : int
-        Branch and bound stops after this many nodes, with the best point so far.
+    max_nodes : int, optional
+        Branch and bound stops after this many nodes, with the best point so far. By default that is 65,536,
+        which always suffices for 15 inputs, and fewer beyond 30 inputs, where nodes are dear.
     max_iter : int
         The most steps of gradient descent, or rounds of the swarm.
     random_state : int, generator or None
@@ -52,7 +53,7 @@ class FuzzyLeastSquares(FuzzyLinearModel):
         solver: str = "auto",
         fuzzy_intercept: bool = True,
         *,
-        max_nodes: int = 20_000,
+        max_nodes: int | None = None,
         max_iter: int = 10_000,
         random_state: Any = 0,
     ) -> None:
@@ -64,14 +65,15 @@ class FuzzyLeastSquares(FuzzyLinearModel):
 
     def _fit(self, rows: Rows) -> None:
         solver = one_of("solver", self.solver, ("auto", "gradient", "pso"))
-        max_nodes, max_iter = whole("max_nodes", self.max_nodes, 1), whole("max_iter", self.max_iter, 1)
+        max_nodes = None if self.max_nodes is None else whole("max_nodes", self.max_nodes, 1)
+        max_iter = whole("max_iter", self.max_iter, 1)
         if rows.X.ndim == 2:
             coefs, self.gap_, self.n_iter_ = diamond(rows, bool(self.fuzzy_intercept)), 0.0, 1
             objective = float(rows.weights @ vertex_errors(rows.y, linear(coefs, rows.X)))
         else:
             loss = cut_loss(rows, bool(self.fuzzy_intercept))
             if solver == "auto":
-                solution = signs.branch_and_bound(loss, max_nodes)
+                solution = signs.branch_and_bound(loss, max_nodes or signs.affordable_nodes(loss))
             elif solver == "gradient":
                 solution = signs.gradient_descent(loss, max_iter)
             else:

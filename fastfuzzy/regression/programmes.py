@@ -1,4 +1,4 @@
-"""The linear and quadratic programmes of regression on crisp inputs, scaled so that units do not matter."""
+"""The programmes of possibilistic regression, scaled so that units do not matter."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -97,7 +97,7 @@ def tanaka(rows: Rows, h: float, of_coefficients: bool) -> Envelope:
 
     def solve(matrix: Floats, least: Floats) -> Floats:
         matrix[:, n_steps:-width] += matrix[:, -width:]
-        z = _highs(cost, A_ub=-matrix[:, :-width], b_ub=-least, bounds=bounds).x
+        z = highs(cost, A_ub=-matrix[:, :-width], b_ub=-least, bounds=bounds).x
         return np.concatenate([z, z[n_steps:]])
 
     coefs, touching = band.settle(solve)
@@ -123,27 +123,8 @@ def lee_tanaka(rows: Rows, h: float, centre_weight: float) -> Envelope:
     return Envelope(coefs, row_costs.sum() + _RIDGE * np.sum(np.square(spreads(coefs))), row_costs, touching)
 
 
-def least_absolute(rows: Rows) -> Floats:
-    """The coefficients with the least sum of absolute errors of the modes, the left and the right spreads.
-
-    These are two separate programmes. Their duals have a constraint for each coefficient instead of each row.
-    """
-    centres, basis = central_fit(rows)
-    design, limits = with_ones(rows.X), rows.weights[:, None] / rows.weights.max() * [-1, 1]
-    errors = rows.y[:, 1] - design @ centres
-    if unit := np.abs(errors).mean():
-        dual = _highs(-errors / unit, A_eq=(design @ basis).T, b_eq=np.zeros(basis.shape[1]), bounds=limits)
-        centres = centres - unit * basis @ dual.eqlin.marginals
-    observed, sides = np.concatenate(spreads(rows.y)), np.zeros(2 * len(centres))
-    if unit := observed.mean():
-        design = np.vstack(spread_design(rows.X))
-        scales = reciprocal(design.mean(axis=0))
-        dual = _highs(-observed / unit, A_ub=(design * scales).T, b_ub=sides, bounds=np.tile(limits, (2, 1)))
-        sides = unit * scales * np.maximum(-dual.ineqlin.marginals, 0)
-    return from_spreads(centres, *sides.reshape(2, -1))
-
-
-def _highs(cost: Floats, **constraints: Any) -> Any:
+def highs(cost: Floats, **constraints: Any) -> Any:
+    """`linprog`, for a programme that is well scaled and sure to have a solution."""
     options = {"presolve": False, "primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
     result = linprog(cost, **constraints, options=options)
     if not result.success:

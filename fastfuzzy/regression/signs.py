@@ -87,6 +87,11 @@ def _gap(value: float, bound: float) -> float:
     return 0.0 if value - bound <= _TOLERANCE * value + _ROUNDING else (value - max(bound, 0.0)) / value
 
 
+def affordable_nodes(loss: CutLoss) -> int:
+    """A cap that keeps the search to seconds: the cost of a node grows as the cube of the inputs."""
+    return int(np.clip(2e9 / len(loss.slope_units) ** 3, 5, 2**16))
+
+
 def branch_and_bound(loss: CutLoss, max_nodes: int) -> Solution:
     """The global minimum, or the best point met within `max_nodes` relaxations."""
     relaxation, best = Relaxation(loss), np.zeros(loss.mid.shape[1])

@@ -1,6 +1,7 @@
 """Fuzzy linear regression by particle swarm, for the losses that no exact solver covers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,20 @@ from joblib import effective_n_jobs
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
 from fastfuzzy.jit import key_from
 from fastfuzzy.optimize import particle_swarm
+from fastfuzzy.optimize.flight import Kernel
 from fastfuzzy.regression import losses
+from fastfuzzy.regression.absolute import least_absolute
 from fastfuzzy.regression.base import FuzzyLinearModel
 from fastfuzzy.regression.cuts import cut_loss
 from fastfuzzy.regression.diamond import diamond
-from fastfuzzy.regression.programmes import least_absolute
 from fastfuzzy.regression.rows import Rows, central_fit, reciprocal
-from fastfuzzy.regression.signs import branch_and_bound
-from fastfuzzy.regression.triangles import Floats, linear, modes, spreads, with_ones
+from fastfuzzy.regression.signs import affordable_nodes, branch_and_bound
+from fastfuzzy.regression.triangles import Floats, from_spreads, linear, modes, spreads, with_ones
 from fastfuzzy.threads import run_in_chunks
 
-Objective = Callable[[Floats], Floats]  # from (sets, 1 + p, 3) coefficients to (sets,) losses
+Objective = Callable[[Floats], Floats]  # from points of the search to their losses
 
 _SUBSETS_A_PARTICLE = 10
-_THREAD_WORK = 50_000  # values in X from which a round is worth splitting
 
 
 class SwarmRegressor(FuzzyLinearModel):
@@ -72,38 +73,38 @@ class SwarmRegressor(FuzzyLinearModel):
     def _fit(self, rows: Rows) -> None:
         whole("particles", self.particles, 2)
         whole("iterations", self.iterations, 0)
+        if not 0 <= finite("trim", self.trim) <= 0.5:
+            raise FuzzyError(f"trim must be a share from 0 to 0.5, got {self.trim!r}")
+        objective: Objective
+        kernel = None
         if callable(self.loss):
-            objective = _own_objective(self.loss, rows)
+            frame = _Frame(rows)
+            objective = partial(_own_losses, self.loss, frame)
         else:
-            if not 0 <= finite("trim", self.trim) <= 0.5:
-                raise FuzzyError(f"trim must be a share from 0 to 0.5, got {self.trim!r}")
-            rows = rows.distinct()
-            loss, threads = one_of("loss", self.loss, losses.LOSSES), effective_n_jobs(self.n_jobs)
-            objective = compiled_objective(loss, rows, self.trim, threads)
+            frame, loss = _Frame(rows.distinct()), one_of("loss", self.loss, losses.LOSSES)
+            problem = losses.tiled(frame.rows, frame.centres, frame.basis, loss, self.trim)
+            objective = partial(compiled_losses, problem)
+            kernel = Kernel(partial(losses.fly, problem, np.zeros(self.particles)))
         if rows.X.ndim == 2 and self.loss in ("absolute", "squared"):
-            coefs = least_absolute(rows) if self.loss == "absolute" else diamond(rows)
-        else:
-            coefs = self._search(objective, rows)
-        self._keep(coefs, objective(coefs[None])[0])
-
-    def _search(self, objective: Objective, rows: Rows) -> Floats:
+            coefs = (least_absolute if self.loss == "absolute" else diamond)(frame.rows)
+            self._keep(coefs, objective(frame.point(coefs)[None])[0])
+            return
         rng = np.random.default_rng(key_from(self.random_state))
-        frame = _Frame(rows)
         guesses = frame.guesses(_SUBSETS_A_PARTICLE * self.particles, rng)
-        starts = guesses[np.argsort(objective(frame.coefficients(guesses)), kind="stable")[: self.particles]]
+        starts = guesses[np.argsort(objective(guesses), kind="stable")[: self.particles]]
         result = particle_swarm(
-            lambda points: objective(frame.coefficients(points)),
+            kernel or objective,
             frame.bounds(starts),
             self.particles,
             self.iterations,
             rng,
-            vectorized=True,
+            vectorized=kernel is None,
             x0=starts,
+            threads=effective_n_jobs(self.n_jobs),
         )
         if not result.success:
             raise FuzzyError("the loss was NaN or infinite for all the coefficients tried")
-        low, mode, high = frame.coefficients(result.x[None])[0].T
-        return np.column_stack([np.minimum(low, mode), mode, np.maximum(high, mode)])
+        self._keep(frame.coefficients(result.x), result.fun)
 
 
 class _Frame:
@@ -114,40 +115,43 @@ class _Frame:
         self.centres, self.basis = central_fit(rows)
         self.design = with_ones(X)
         self.errors = rows.y[:, 1] - self.design @ self.centres
-        self.n_steps, width = self.basis.shape[1], len(self.centres)
+        self.n_steps = self.basis.shape[1]
         self.reach = np.sqrt(np.average(self.errors**2 + np.ptp(rows.y, axis=1) ** 2, weights=rows.weights))
         self.scales = np.tile(reciprocal(np.average(np.abs(self.design), 0, rows.weights)), 2)
-        lift = np.zeros((self.n_steps + 2 * width, width, 3))
-        lift[: self.n_steps] = self.basis.T[..., None]
-        lift[self.n_steps : -width, :, 0], lift[-width:, :, 2] = -np.eye(width), np.eye(width)
-        self.lift, self.origin = lift.reshape(len(lift), -1), np.repeat(self.centres, 3)
+        self.whitened = self.design @ self.basis
 
-    def coefficients(self, points: Floats) -> Floats:
-        return (points @ self.lift + self.origin).reshape(len(points), -1, 3)
+    def coefficients(self, point: Floats) -> Floats:
+        return from_spreads(
+            self.centres + self.basis @ point[: self.n_steps], *point[self.n_steps :].reshape(2, -1)
+        )
+
+    def point(self, coefs: Floats) -> Floats:
+        moved = self.rows.weights * (self.design @ (coefs[:, 1] - self.centres)) / self.rows.weights.sum()
+        return np.concatenate([moved @ self.whitened, *spreads(coefs)])
 
     def guesses(self, n_subsets: int, rng: np.random.Generator) -> Floats:
         """Least squares, and planes through just enough random rows, which outliers mostly miss."""
-        rows, width = self.rows, len(self.centres)
-        fits = [diamond(rows._replace(X=modes(rows.X)))]
+        rows, n_steps = self.rows, self.n_steps
+        fits = [self.point(diamond(rows._replace(X=modes(rows.X))))]
         if rows.X.ndim == 3:
             loss = cut_loss(rows, True)
-            fits.append(loss.coefficients(branch_and_bound(loss, 200).slopes))
-        points = np.zeros((len(fits) + n_subsets, len(self.lift)))
-        whitened = self.design @ self.basis
-        for point, coefs in zip(points, fits, strict=False):
-            moved = self.design @ (coefs[:, 1] - self.centres)
-            point[:] = np.r_[np.average(whitened * moved[:, None], 0, rows.weights), *spreads(coefs)]
-        sides = np.column_stack(spreads(rows.y))
-        for k, point in enumerate(points[len(fits) :]):
-            subset = rng.choice(len(whitened), (self.n_steps,), replace=False)
-            square = whitened[subset]
-            # The ridge is for subsets that happen to be collinear.
-            normal = square.T @ square + 1e-10 * np.eye(self.n_steps)
-            point[: self.n_steps] = np.linalg.solve(normal, self.errors[subset] @ square)
-            point[[self.n_steps, -width]] = sides[subset[0]]
-            if k % 2:
-                point[self.n_steps :] = points[len(fits) - 1, self.n_steps :]
-        return points
+            fits.append(
+                self.point(loss.coefficients(branch_and_bound(loss, min(200, affordable_nodes(loss))).slopes))
+            )
+        subsets, points = (
+            rng.integers(len(rows.y), size=(n_subsets, n_steps)),
+            np.tile(fits[-1], (n_subsets, 1)),
+        )
+        for batch in np.array_split(np.arange(n_subsets), 1 + n_subsets * n_steps**2 // 10**6):
+            square, errors = self.whitened[subsets[batch]], self.errors[subsets[batch], None]
+            normal = square.mT @ square + 1e-10 * np.eye(
+                n_steps
+            )  # a subset may be collinear, or repeat a row
+            points[batch, :n_steps] = np.linalg.solve(normal, square.mT @ errors)[..., 0]
+        # Half keep the spreads of least squares, and half take those of one of their rows.
+        points[::2, n_steps:] = 0
+        points[::2, n_steps], points[::2, -len(self.centres)] = spreads(rows.y[subsets[::2, 0]])
+        return np.vstack([fits, points])
 
     def bounds(self, starts: Floats) -> Floats:
         """A box that leaves room around the starts, and for a band that holds every row."""
@@ -156,34 +160,24 @@ class _Frame:
         return np.column_stack([np.r_[-high[: self.n_steps], np.zeros(len(self.scales))], high])
 
 
-def compiled_objective(loss: str, rows: Rows, trim: float = 0.0, threads: int = 1) -> Objective:
-    settings = *losses.tiled(rows, loss), losses.LOSSES.index(loss), (1 - trim) * rows.weights.sum()
-
-    def objective(coefs: Floats) -> Floats:
-        values = np.empty(len(coefs))
-        if rows.X.size < _THREAD_WORK:
-            losses.evaluate(coefs, *settings, values)
-        else:
-            run_in_chunks(
-                lambda a, b: losses.evaluate(coefs[a:b], *settings, values[a:b]), len(coefs), 10, threads
-            )
-        return values
-
-    return objective
+def compiled_losses(problem: losses.Problem, points: Floats) -> Floats:
+    values, to_beat, cutoffs = np.empty(len(points)), np.full(len(points), np.inf), np.zeros(len(points))
+    run_in_chunks(
+        lambda a, b: losses.evaluate(problem, points[a:b], to_beat[a:b], cutoffs[a:b], values[a:b]),
+        len(points),
+        40,
+        1,
+    )
+    return values
 
 
-def _own_objective(loss: Callable[[Floats, Floats], Any], rows: Rows) -> Objective:
-    observed = rows.y.copy()
-    observed.flags.writeable = False
-
-    def value(coefs: Floats) -> float:
-        errors = np.asarray(loss(observed, linear(coefs, rows.X)), dtype=float)
-        if errors.shape == rows.weights.shape:
-            return float(rows.weights @ errors)
-        if errors.shape:
-            raise FuzzyError(f"loss must give a number, or one for each row; it gave shape {errors.shape}")
-        if np.ptp(rows.weights):
-            raise FuzzyError("to use sample_weight, loss must give a number for each row")
-        return float(errors)
-
-    return lambda sets: np.array([value(coefs) for coefs in sets])
+def _own_losses(loss: Callable[[Floats, Floats], Any], frame: _Frame, points: Floats) -> Floats:
+    X, y, weights = frame.rows
+    values = np.array([loss(y.copy(), linear(frame.coefficients(point), X)) for point in points], dtype=float)
+    if values.shape[1:] == weights.shape:
+        return np.asarray(values @ weights)
+    if values.ndim > 1:
+        raise FuzzyError(f"loss must give a number, or one for each row; it gave shape {values.shape[1:]}")
+    if np.ptp(weights):
+        raise FuzzyError("to use sample_weight, loss must give a number for each row")
+    return values

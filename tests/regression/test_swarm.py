@@ -3,7 +3,14 @@ import pytest
 from scipy.optimize import linprog
 
 from fastfuzzy import FuzzyError
-from fastfuzzy.regression import FuzzyLeastSquares, SwarmRegressor, from_spreads, goodness_of_fit, swarm
+from fastfuzzy.regression import (
+    FuzzyLeastSquares,
+    SwarmRegressor,
+    from_spreads,
+    goodness_of_fit,
+    losses,
+    swarm,
+)
 from fastfuzzy.regression.rows import Rows
 
 from . import twins
@@ -19,7 +26,7 @@ def squared(observed, predicted):
 
 
 @pytest.mark.parametrize("problem", [twins.crisp_problem, twins.fuzzy_problem])
-@pytest.mark.parametrize("n", [7, 300])
+@pytest.mark.parametrize("n", [7, 530])
 def test_compiled_losses_equal_their_twins(problem, n):
     (X, y), rng = problem(0, n, 3), np.random.default_rng(0)
     X[-3:], y[-3:] = X[0], y[0]  # ties
@@ -33,10 +40,27 @@ def test_compiled_losses_equal_their_twins(problem, n):
         "trimmed": errors @ np.clip(0.7 * len(errors) - np.arange(len(errors)), 0, 1),
     }
     for loss, value in expected.items():
-        objective = swarm.compiled_objective(loss, Rows(X, y, weights.astype(float)), trim=0.3)
+        tiles = losses.tiled(Rows(X, y, weights.astype(float)), np.zeros(4), np.eye(4), loss, trim=0.3)
+        points = np.tile(np.r_[coefs[:, 1], *np.diff(coefs).T], (2, 1))
         np.testing.assert_allclose(
-            objective(np.array([coefs, coefs])), value, rtol=1e-5 if loss == "tef" else 1e-12
+            swarm.compiled_losses(tiles, points), value, 1e-5 if loss == "tef" else 1e-12
         )
+
+
+@pytest.mark.parametrize("n", [50, 700])
+def test_the_trimmed_loss_dismisses_only_points_that_are_worse(n):
+    rng = np.random.default_rng(0)
+    tiles = losses.tiled(
+        Rows(*twins.crisp_problem(0, n), np.ones(n)), np.zeros(4), np.eye(4), "trimmed", 0.25
+    )
+    points, found = rng.random((200, 12)), np.empty(200)
+    exact = swarm.compiled_losses(tiles, points)
+    to_beat = exact * rng.uniform(0.3, 1.5, 200)
+    losses.evaluate(tiles, points, to_beat, exact / n * rng.uniform(0, 8, 200), found)
+    wins = exact <= to_beat
+    np.testing.assert_allclose(found[wins], exact[wins], 1e-12)
+    assert np.all(found[~wins] > to_beat[~wins])
+    assert np.any(found < 0.99 * exact)
 
 
 def test_the_absolute_loss_equals_the_primal_programme():
@@ -48,6 +72,17 @@ def test_the_absolute_loss_equals_the_primal_programme():
         np.r_[np.zeros(12), np.ones(150)], A_eq=matrix, b_eq=parts @ y.ravel(), bounds=bounds
     ).fun
     assert SwarmRegressor("absolute").fit(X, y).objective_ == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("even_spreads", [False, True])
+def test_merging_rows_leaves_the_absolute_loss_exact(even_spreads, monkeypatch):
+    X, y = twins.crisp_problem(0, 900)
+    y, weights = from_spreads(y[:, 1].round(), 1) if even_spreads else y, 1 + np.arange(900) % 4
+    whole = SwarmRegressor("absolute").fit(X, y, weights)
+    monkeypatch.setattr("fastfuzzy.regression.absolute._FEW_ROWS", 10)
+    assert SwarmRegressor("absolute").fit(X, y, weights).objective_ == pytest.approx(
+        whole.objective_, rel=1e-10
+    )
 
 
 def test_a_loss_of_ones_own_reaches_the_known_optimum():
@@ -78,11 +113,12 @@ def test_it_is_never_worse_than_least_squares():
     assert SwarmRegressor("squared", iterations=0).fit(X, y).objective_ <= start * len(y) * (1 + 1e-9)
 
 
-def test_threads_do_not_change_the_result(monkeypatch):
+@pytest.mark.parametrize("loss", ["tef", "trimmed"])
+def test_threads_do_not_change_the_result(loss, monkeypatch):
     X, y = twins.crisp_problem(0, 600)
-    one = SwarmRegressor("tef", iterations=30).fit(X, y)
-    monkeypatch.setattr(swarm, "_THREAD_WORK", 0)
-    np.testing.assert_array_equal(SwarmRegressor("tef", iterations=30, n_jobs=2).fit(X, y).coef_, one.coef_)
+    one = SwarmRegressor(loss, iterations=30).fit(X, y)
+    monkeypatch.setattr("fastfuzzy.optimize.swarm._THREAD_SECONDS", 0)
+    np.testing.assert_array_equal(SwarmRegressor(loss, iterations=30, n_jobs=2).fit(X, y).coef_, one.coef_)
 
 
 @pytest.mark.parametrize(
