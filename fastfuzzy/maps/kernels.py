@@ -14,7 +14,6 @@ from fastfuzzy.maps.lanes import (
     apply_in_place,
     larger_size,
     load_rows,
-    prefetch_rows,
     rows_from,
     store_lane,
     store_rows,
@@ -204,8 +203,6 @@ def iterate(
         load_rows(states, first, count, old)
         if has_own:
             load_rows(weights, first, count, own)
-        prefetch_rows(states, first + width, width)
-        prefetch_rows(out, first, width)
         for index in range(len(controls.held)):
             if controls.levels[index] == controls.levels[index]:
                 old[controls.held[index]] = controls.levels[index]

@@ -241,17 +241,17 @@ def _prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
         )
         kind = ir.FunctionType(ir.VoidType(), [data.type, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.gep(data, [values[1]]), _INDEX(0), _INDEX(2), _INDEX(1)])
+        builder.call(function, [builder.gep(data, [values[1]]), _INDEX(0), _INDEX(3), _INDEX(1)])
         return context.get_dummy_value()
 
     return types.none(matrix, types.intp), lower
 
 
 @compiled(inline=True)
-def prefetch_rows(matrix: Any, first: int, count: int) -> None:
-    """Start fetching rows into the cache, to arrive during the arithmetic. They need not exist."""
+def _prefetch_rows(matrix: Any, first: int, count: int) -> None:
+    """Start fetching the next tile's rows, which need not exist. A few at a time do not stall the core."""
     start = first * matrix.strides[0]
-    for offset in range(start, start + min(count * matrix.strides[0], 1 << 14), ALIGNMENT):
+    for offset in range(start, start + min(count * matrix.strides[0], 1 << 12), ALIGNMENT):
         _prefetch(matrix, offset)
 
 
@@ -261,6 +261,7 @@ def load_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
     width, n_columns = width_of(tile), matrix.shape[1]
     if width > 1 and count == width and n_columns >= _BLOCK:
         for lane in range(0, width, _BLOCK):
+            _prefetch_rows(matrix, first + lane + width, _BLOCK)
             for column in range(0, n_columns, _BLOCK):
                 _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, True)
     else:
@@ -275,6 +276,7 @@ def store_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
     width, n_columns = width_of(tile), matrix.shape[1]
     if width > 1 and count == width and n_columns >= _BLOCK:
         for lane in range(0, width, _BLOCK):
+            _prefetch_rows(matrix, first + lane + width, _BLOCK)
             for column in range(0, n_columns, _BLOCK):
                 _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, False)
     else:
