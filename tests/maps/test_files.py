@@ -29,6 +29,7 @@ def written(tmp_path):
         "\ufeffFarm\r\nsaved today\r\n\r\n;Concept;rain;crop; food price;\r\n"
         ";rain;;0,5;\r\n;crop ;;;\u22120,25\r\n;food price;NA;1;-",
         '"rain","crop","food price"\n"rain",0,0.5,0\n"crop",0,0,-0.25\n"food price",0,1,0\n',
+        "RAIN,CROP,FOOD PRICE,\n0,0.5,0,rain\n0,0,-0.25,crop\n0,1,0,food price\n",
         "rain,crop,food price\n0,0.5,0\n0,0,-0.25\n0,1,0\n",
         "from,to,weight\nrain,crop,0.5\ncrop,food price,-0.25\nfood price,crop,1\n",
         "Farm\nNote\tWEIGHT\tTarget\tSource\nwet, mostly\t0.5\tcrop\train\n"
@@ -50,6 +51,7 @@ def test_tables_as_people_save_them(written, text):
         ("1 2 0.5\n2 1 1", [("1", "2", 0.5), ("2", "1", 1)]),
         (",from,to\nfrom,0,1\nto,0,0", [("from", "to", 1)]),
         (",a,b\na,0,I\nb,I,0", [("a", "b", "I"), ("b", "a", "I")]),
+        (",a,A\nA,0.5,0\na,0,1", [("a", "A", 1), ("A", "a", 0.5)]),
         (",a\na,0.5", [("a", "a", 0.5)]),
     ],
 )
@@ -60,7 +62,7 @@ def test_layouts_that_look_like_others(written, text, edges):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (",a,b\na,0,1\nB,1,0", "rows have 'B' but the columns do not; did you mean 'b'"),
+        (",a,bee\na,0,1\nbe,1,0", "rows have 'be' but the columns do not; did you mean 'bee'"),
         (",a,b,c\na,0,1,0\nb,1,0,0", "columns have 'c' but the rows do not"),
         (",a,b\na,0,1\nb,1,0\na,0,0", "'a' appears more than once"),
         (",a,b\na,0,high\nb,1,0", "from 'a' to 'b' is 'high'"),

@@ -11,7 +11,7 @@ from fastfuzzy.files import replacing
 from fastfuzzy.maps.edges import MOST_DENSE
 from fastfuzzy.maps.experts import Ratings
 from fastfuzzy.maps.files import mental_modeler, native, ratings, sheets
-from fastfuzzy.maps.files.grids import read_rows, sheet_names
+from fastfuzzy.maps.files.grids import WORKBOOKS, read_rows, sheet_names
 from fastfuzzy.maps.graphs import AnyMap, build_map, check_any_map
 from fastfuzzy.maps.model import OPTIONS
 from fastfuzzy.maps.scenarios import Scenario
@@ -39,7 +39,8 @@ def load(
         one_of("option", name, OPTIONS)
     suffix = Path(path).suffix.lower()
     rows = [] if suffix in (".json", ".mmp") else read_rows(path, separator, decimal, encoding, sheet)
-    with _blaming(path):
+    sheets_there = sheet_names(path) if sheet is None and suffix in WORKBOOKS else []
+    with _blaming(f"{path}, on the first of the sheets {sheets_there}" if len(sheets_there) > 1 else path):
         if suffix == ".json":
             edges, concepts, is_symbolic, stored = native.read(Path(path).read_bytes())
             options = options if neutrosophic else stored | options
@@ -74,7 +75,7 @@ def load_ratings(path: File, *, separator: str | None = None, encoding: str | No
         with _blaming(path):
             return ratings.read(ratings.json_sheets(native.parse(Path(path).read_bytes())))
     with _blaming(path):
-        names = sheet_names(path) if suffix.startswith((".xls", ".ods")) else [""]
+        names = sheet_names(path) if suffix in WORKBOOKS else [""]
     tables = {name: read_rows(path, separator, None, encoding, name or None) for name in names}
     with _blaming(path):
         return ratings.read(tables)

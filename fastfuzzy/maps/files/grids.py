@@ -10,6 +10,7 @@ from fastfuzzy.errors import FuzzyError
 
 Row = list[str]
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 CAUSES = ("from", "source", "cause", "fromnode", "sourcenode", "fromconcept", "sender", "start")
 EFFECTS = ("to", "target", "effect", "tonode", "targetnode", "toconcept", "receiver", "end")
 
@@ -80,10 +81,11 @@ def find_ends(rows: list[Row]) -> tuple[int, int, int] | None:
 
 
 def check_spelling(names: Sequence[str]) -> None:
-    """Refuse names that differ only in letter case or spacing, where nothing else says that they are two."""
+    """Refuse names that differ only as typing does, where nothing else says that they are two."""
     seen: dict[str, str] = {}
     for name in names:
-        if (first := seen.setdefault(" ".join(name.casefold().split()), name)) != name:
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(". ").split())
+        if (first := seen.setdefault(key, name)) != name:
             raise FuzzyError(
                 f"{first!r} and {name!r} may be one concept or two; spell them alike or further apart"
             )

@@ -51,12 +51,21 @@ def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")))
 
 
+def _key(label: str) -> str:
+    return label.strip().casefold()
+
+
 def _is_text(cell: str) -> bool:
-    return cell.strip().casefold() not in _BLANKS and not _is_number(cell)
+    return _key(cell) not in _BLANKS and not _is_number(cell)
 
 
 def _arrange(rows: list[Row]) -> tuple[Cells, list[str]]:
     """Tell the layout from the labels."""
+    for at in range(1, len(rows[0]) if len(rows) == len(rows[0]) > 2 else 0):
+        labels = {_key(row[at]) for row in rows[1:]}
+        if all(map(_is_text, labels)) and labels == set(map(_key, rows[0][:at] + rows[0][at + 1 :])):
+            header, *body = ([row[at], *row[:at], *row[at + 1 :]] for row in rows)
+            return _labelled_matrix(header, body)
     overlaps = [_overlap(row, rows[at + 1 :]) for at, row in enumerate(rows[:_MOST_TITLE_ROWS])]
     top = overlaps.index(max(overlaps))
     if overlaps[top] == len(rows) - top - 1 == sum(bool(cell.strip()) for cell in rows[top][1:]) > 0:
@@ -93,7 +102,7 @@ def _overlap(header: Row, below: list[Row]) -> int:
     """How many of the rows `below` have their label in `header`."""
     if _is_number(header[0]):
         return 0
-    return len({cell.strip() for cell in header[1:] if cell.strip()} & {row[0].strip() for row in below})
+    return len(set(filter(None, map(_key, header[1:]))) & {_key(row[0]) for row in below})
 
 
 def _labelled_matrix(header: Row, body: list[Row]) -> tuple[Cells, list[str]]:
@@ -106,6 +115,9 @@ def _labelled_matrix(header: Row, body: list[Row]) -> tuple[Cells, list[str]]:
         columns, labels = [name.strip() for name in columns], [name.strip() for name in labels]
     if "" in columns or "" in labels:
         raise FuzzyError(f"a {'column' if '' in columns else 'row'} of the matrix has weights but no label")
+    by_key = {_key(label): label for label in labels}
+    if len(by_key) == len(labels):  # The header may be in another letter case.
+        columns = [by_key.get(_key(name), name) for name in columns]
     align(labels, columns)
     pairs = list(zip(columns, used, strict=True))
     return [
