@@ -30,6 +30,7 @@ _CHUNK_WORK = 1 << 24
 _UNINTERRUPTED_WORK = 1 << 28
 _USUAL_STEPS = 16
 _LARGE = 256  # rows of a tile
+_CACHED_TILE_BYTES = 1 << 22
 _MOST_TILE_BYTES = 1 << 25
 _NO_CONCEPTS = np.empty(0, np.intp)
 _NO_OUTCOMES = np.empty((2, 0), np.int64)
@@ -113,7 +114,7 @@ class Runner:
         """Each width costs a compilation, so only large maps, where spare lanes matter, have a middle one."""
         if n_rows < _LARGE:
             return self.width if 5 * n_states > self.width else 1
-        if 3 * n_states > 2 * self.width and n_rows * LANE_BYTES <= _MOST_TILE_BYTES:
+        if 3 * n_states > 2 * self.width and n_rows * LANE_BYTES <= _CACHED_TILE_BYTES:
             return self.width
         fits_a_line = n_states > 2 and n_rows * ALIGNMENT <= _MOST_TILE_BYTES
         return self.width * ALIGNMENT // LANE_BYTES if fits_a_line else 1
