@@ -1,6 +1,7 @@
 """Run a cognitive map, and print CSV."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import fastfuzzy as ff
@@ -90,7 +91,8 @@ def _settle_rows(model: Any, scenario: Any, arguments: Namespace, file: BinaryIO
 
     writer, n_unsettled = TableWriter(file, [*model.concepts, "steps", "period"]), 0
     limits = _given(arguments, "tol", "max_steps")
-    with read_numbers(arguments.states, model.concepts, common.dialect(arguments)) as batches:
+    dialect = replace(common.dialect(arguments), sheet=None)  # The sheet is the map's.
+    with read_numbers(arguments.states, model.concepts, dialect) as batches:
         for batch in batches:
             settled = model.settle(
                 batch.numbers | scenario.pulse, scenario.clamp, push=scenario.push, **limits

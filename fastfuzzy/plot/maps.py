@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
@@ -35,13 +36,17 @@ def graph(model: AnyMap, positions: Mapping[str, Any] | None = None, ax: Axes | 
     if max(len(names), len(edges)) > MOST_EDGES:
         raise FuzzyError(f"a picture can show {MOST_EDGES:,} concepts and edges, got {model!r}")
     points = _points(names, positions)
-    ax = style.axes(ax)
+    is_crowded = len(names) > 16
+    if ax is None:
+        ax = style.axes(None)
+        if is_crowded and isinstance(ax.figure, Figure):
+            ax.figure.set_size_inches(10, 9)
     ax.scatter(points[:, 0], points[:, 1], s=40, color="black", zorder=3)
     outward = points - points.mean(axis=0)
     for name, point, (dx, dy) in zip(names, points, outward, strict=True):
         angle = np.arctan2(dy, dx)
         # Many names fit round a circle only as its spokes.
-        turn = np.degrees(angle) + 180 * (dx < 0) if positions is None and len(names) > 16 else 0
+        turn = np.degrees(angle) + 180 * (dx < 0) if positions is None and is_crowded else 0
         placing: dict[str, Any] = {
             "ha": "right" if dx < 0 else "left",
             "va": "center",
@@ -49,8 +54,8 @@ def graph(model: AnyMap, positions: Mapping[str, Any] | None = None, ax: Axes | 
             "rotation_mode": "anchor",
         }
         offset = 9 * np.cos(angle), 9 * np.sin(angle)
-        ax.annotate(
-            printable(name),
+        label = ax.annotate(
+            _shortened(name),
             point,
             offset,
             textcoords="offset points",
@@ -58,6 +63,7 @@ def graph(model: AnyMap, positions: Mapping[str, Any] | None = None, ax: Axes | 
             **placing,
             **style.PLAIN,
         )
+        label.set_in_layout(False)  # The margins hold them; long ones would squeeze the axes to nothing.
     where = dict(zip(names, points, strict=True))
     strongest = max((abs(weight) for *_, weight in edges if isinstance(weight, float)), default=1.0)
     kinds = set()
@@ -85,6 +91,7 @@ def graph(model: AnyMap, positions: Mapping[str, Any] | None = None, ax: Axes | 
     entries = [(Line2D([], [], **look), kind) for kind, look in _LOOKS.items() if kind in kinds]
     style.legend(ax, entries)
     ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.38 if is_crowded else 0.15)
     ax.set_axis_off()
     return ax
 
@@ -125,13 +132,17 @@ def differences(comparison: Comparison, most: int = 25, ax: Axes | None = None) 
         bars = ax.barh(rows, table.values[order, index], height, color=style.color(index))
         entries.append((bars[0], name + " (does not settle)" * (comparison.periods[name] == 0)))
     ax.set_yticks(
-        range(len(order)), [printable(table.rows[at]) for at in order], fontsize="small", **style.PLAIN
+        range(len(order)), [_shortened(table.rows[at]) for at in order], fontsize="small", **style.PLAIN
     )
     ax.set_ylim(len(order) - 0.5, -0.5)
     ax.axvline(0, color="black", linewidth=0.8)
     style.label(ax, "change from the baseline", "")
     style.legend(ax, entries)
     return ax
+
+
+def _shortened(name: str) -> str:
+    return printable(name if len(name) <= 28 else name[:27] + "\N{HORIZONTAL ELLIPSIS}")
 
 
 def _points(names: tuple[str, ...], positions: Mapping[str, Any] | None) -> Array:

@@ -66,7 +66,8 @@ def _arrange(rows: list[Row]) -> tuple[Cells, list[str]]:
         if all(map(_is_text, labels)) and labels == set(map(_key, rows[0][:at] + rows[0][at + 1 :])):
             header, *body = ([row[at], *row[:at], *row[at + 1 :]] for row in rows)
             return _labelled_matrix(header, body)
-    overlaps = [_overlap(row, rows[at + 1 :]) for at, row in enumerate(rows[:_MOST_TITLE_ROWS])]
+    lowest = {_key(row[0]): at for at, row in enumerate(rows)}
+    overlaps = [_overlap(row, at, lowest) for at, row in enumerate(rows[:_MOST_TITLE_ROWS])]
     top = overlaps.index(max(overlaps))
     if overlaps[top] == len(rows) - top - 1 == sum(bool(cell.strip()) for cell in rows[top][1:]) > 0:
         return _labelled_matrix(rows[top], rows[top + 1 :])
@@ -98,11 +99,10 @@ def _arrange(rows: list[Row]) -> tuple[Cells, list[str]]:
     return _unlabelled(body)
 
 
-def _overlap(header: Row, below: list[Row]) -> int:
-    """How many of the rows `below` have their label in `header`."""
-    if _is_number(header[0]):
-        return 0
-    return len(set(filter(None, map(_key, header[1:]))) & {_key(row[0]) for row in below})
+def _overlap(header: Row, at: int, lowest: dict[str, int]) -> int:
+    """How many of the names in row `at` label a row below it, given each label's `lowest` row."""
+    names = () if _is_number(header[0]) else set(filter(None, map(_key, header[1:])))
+    return sum(lowest.get(name, 0) > at for name in names)
 
 
 def _labelled_matrix(header: Row, body: list[Row]) -> tuple[Cells, list[str]]:
