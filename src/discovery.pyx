@@ -1,5 +1,7 @@
 """Rule discovery, and the fitness of many candidate partitions. Compiled once for each instruction set."""
 
+import threading
+
 from libc.math cimport sqrt
 from libc.string cimport memset
 
@@ -26,7 +28,7 @@ cdef struct Trend:
     int n_columns
     double weight  # of the else rule, which concludes the trend alone
 
-cdef struct Workspace:
+cdef struct Buffers:
     Buffer cells
     Buffer registers
     Buffer indices
@@ -71,8 +73,11 @@ cdef void _pair_features(
             pairs.partners[n_pairs] = b
             meet = not own[b] & apart[a]
             n_pairs += meet
-            pairs.places[a * pairs.n_features + b] = meet * n_pairs
+            pairs.places[a * pairs.n_features + b] = meet * (n_pairs - 1 + SPARE_PLACES)
     pairs.starts[pairs.n_features] = n_pairs
+    for a in range(pairs.n_features - 1, -1, -1):
+        for k in range(pairs.starts[a], pairs.starts[a + 1]):
+            pairs.tops[pairs.partners[k]] = a
 
 
 cdef bint _plan(
@@ -88,7 +93,8 @@ cdef bint _plan(
         return False
     base.kept = <int*> (masks + 2 * most)
     base.active = base.kept + most
-    base.spare = base.active + most
+    base.pairs.tops = base.active + most
+    base.spare = base.pairs.tops + most
     base.conditions = base.spare + most + partition.n_used * partition.most_sets
     base.pairs.starts = base.conditions + most * partition.n_used
     base.pairs.places = base.pairs.starts + most + 1
@@ -108,13 +114,17 @@ cdef bint _plan(
     return True
 
 
-cdef inline void _scale(const Wide* values, const Wide* factors, Wide* out) noexcept nogil:
+cdef inline bint _scale(const Wide* values, const Wide* factors, Wide* out) noexcept nogil:
+    """Multiply, and tell whether anything is left. The far tails of bells are not worth their products."""
     cdef double scaled
+    cdef uint64_t bits = 0
     cdef int i
     for i in range(TILE_ROWS):
-        # Products of tiny numbers are subnormal, and slow.
         scaled = values.at[i] * factors.at[i]
-        out.at[i] = scaled if fabs(scaled) > 1e-30 else 0.0
+        scaled = scaled if fabs(scaled) > 1e-8 else 0.0
+        bits |= to_bits(scaled)
+        out.at[i] = scaled
+    return bits != 0
 
 
 cdef inline bint _is_felt(const Wide* memberships) noexcept nogil:
@@ -129,11 +139,11 @@ cdef int _fire(
     const Rows* rows, Py_ssize_t tile_idx, const Partition* partition, double else_weight, RuleBase* base,
     Wide* registers,
 ) noexcept nogil:
-    """Fill and count the features of the rules that may fire in a tile: few, if its rows are alike."""
+    """Fill and count the features of the rules that fire in a tile: few, if its rows are alike."""
     cdef Wide* features = registers + base.first_feature
     cdef Wide roots = root_weights(rows, tile_idx)[0], total, strongest
     cdef Instruction step
-    cdef int i, j, rule, may_fire, out = 1, n_active = 0
+    cdef int i, j, rule, may_fire, out = 1, n_active = 0, n_felt = 0
     for j in range(partition.n_used):
         registers[0] = column_of(rows, tile_idx, partition.columns[j])[0]
         fuzzify(partition, j, registers, out)
@@ -159,8 +169,10 @@ cdef int _fire(
     for i in range(TILE_ROWS):
         total.at[i] = roots.at[i] / (total.at[i] + else_weight * (1.0 - strongest.at[i]) + 1e-290)
     for j in range(n_active):
-        _scale(&features[base.active[j]], &total, &features[base.active[j]])
-    return n_active
+        rule = base.active[j]
+        base.active[n_felt] = rule
+        n_felt += _scale(&features[rule], &total, &features[rule])
+    return n_felt
 
 
 cdef void _add_tile(
@@ -183,17 +195,18 @@ cdef void _add_tile(
 
 cdef double _validate(
     const Rows* rows, const Splits* splits, const Partition* partition, const Trend* trend,
-    const double* shrinkage, RuleBase* base, Workspace* space,
+    const double* shrinkage, RuleBase* base, Buffers* space,
 ) noexcept nogil:
     """The mean squared validation error, or -1 if memory runs out. `base` keeps the last solutions."""
     cdef const Pairs* pairs = &base.pairs
     cdef Py_ssize_t n_pairs = pairs.starts[pairs.n_features], n_parts = 2 * splits.n_splits, tile_idx = 0
-    cdef Py_ssize_t n_upper = pairs.n_fitted * padded_width(pairs), n_sums = (n_pairs + 1) * (LANES + n_parts)
+    cdef Py_ssize_t n_upper = pairs.n_fitted * padded_width(pairs)
+    cdef Py_ssize_t n_sums = (n_pairs + SPARE_PLACES) * (LANES + n_parts)
     cdef Py_ssize_t n_registers = base.first_feature + pairs.n_features
     cdef Wide* registers = <Wide*> reserve(&space.registers, TILE_ROWS * n_registers)
     cdef double* upper = reserve(&space.numbers, n_upper + n_sums + pairs.n_features * (1 + rows.n_targets))
     cdef double* partial = upper + n_upper
-    cdef double* sums = partial + (n_pairs + 1) * LANES
+    cdef double* sums = partial + (n_pairs + SPARE_PLACES) * LANES
     cdef double* ridges = partial + n_sums
     cdef double error = 0.0, weight = 0.0
     cdef int block, a, _
@@ -216,11 +229,14 @@ cdef double _validate(
     return error / (weight * rows.n_targets)
 
 
-cdef void _release_all(Workspace* space) noexcept nogil:
-    release(&space.cells)
-    release(&space.registers)
-    release(&space.indices)
-    release(&space.numbers)
+cdef class Workspace:
+    cdef Buffers buffers
+
+    def __dealloc__(self):
+        release(&self.buffers.cells)
+        release(&self.buffers.registers)
+        release(&self.buffers.indices)
+        release(&self.buffers.numbers)
 
 
 cdef class Miner:
@@ -235,10 +251,11 @@ cdef class Miner:
     cdef Rows rows
     cdef Splits splits
     cdef Trend trend
+    cdef object local  # each thread keeps its workspace, as fresh memory costs page faults
 
     def __init__(self, tiles, candidates, edges):
         self.tiles, self.block_ends, self.counts = tiles.values, tiles.block_ends, tiles.counts
-        self.trend_columns = tiles.trend_columns
+        self.trend_columns, self.local = tiles.trend_columns, threading.local()
         self.n_used, self.columns, self.n_sets = candidates.n_used, candidates.columns, candidates.n_sets
         self.is_bell, self.edges = candidates.is_bell, edges
         self.least_shares, self.shrinkage = candidates.min_support, candidates.shrinkage
@@ -251,6 +268,11 @@ cdef class Miner:
         )
         self.trend = Trend(&self.trend_columns[0], self.trend_columns.shape[0], tiles.else_weight)
 
+    cdef Buffers* workspace(self) except NULL:
+        if not hasattr(self.local, "space"):
+            self.local.space = Workspace()
+        return &(<Workspace> self.local.space).buffers
+
     cdef inline Partition partition(self, Py_ssize_t index) noexcept nogil:
         cdef Partition partition
         partition.n_used, partition.most_sets = self.n_used[index], self.edges.shape[2]
@@ -259,7 +281,7 @@ cdef class Miner:
         return partition
 
     cdef double discover(
-        self, Py_ssize_t index, int most_rules, Workspace* space, Cells* cells, RuleBase* base
+        self, Py_ssize_t index, int most_rules, Buffers* space, Cells* cells, RuleBase* base
     ) except -1.0 nogil:
         cdef Partition partition = self.partition(index)
         cdef const Rows* rows = &self.rows
@@ -277,53 +299,40 @@ cdef class Miner:
 
     def score(self, int most_rules, double[:, ::1] scores, Py_ssize_t start, Py_ssize_t stop):
         """Fill rows of `scores` with candidates' root mean squared validation error and number of rules."""
-        cdef Workspace space
+        cdef Buffers* space = self.workspace()
         cdef Cells cells
         cdef RuleBase base
         cdef Py_ssize_t index
-        memset(&space, 0, sizeof(space))
-        try:
-            with nogil:
-                for index in range(start, stop):
-                    scores[index, 0] = sqrt(self.discover(index, most_rules, &space, &cells, &base))
-                    scores[index, 1] = base.n_rules
-        finally:
-            _release_all(&space)
+        with nogil:
+            for index in range(start, stop):
+                scores[index, 0] = sqrt(self.discover(index, most_rules, space, &cells, &base))
+                scores[index, 1] = base.n_rules
 
     def fit(self, int most_rules):
-        """The first candidate's rules and the last split's solutions, as bytes: sets, support, solutions."""
-        cdef Workspace space
+        """The first candidate's rules, as their sets and support, and the last split's solutions."""
+        cdef Buffers* space = self.workspace()
         cdef Cells cells
         cdef RuleBase base
-        memset(&space, 0, sizeof(space))
-        try:
-            with nogil:
-                self.discover(0, most_rules, &space, &cells, &base)
-            n_bytes = self.rows.n_targets * base.pairs.n_features * sizeof(double)
-            return (*self.exported(&cells, base.kept, base.n_rules), (<char*> base.solutions)[:n_bytes])
-        finally:
-            _release_all(&space)
+        with nogil:
+            self.discover(0, most_rules, space, &cells, &base)
+        n_bytes = self.rows.n_targets * base.pairs.n_features * sizeof(double)
+        return (*self.exported(&cells, base.kept, base.n_rules), (<char*> base.solutions)[:n_bytes])
 
     def mine(self, int most_rules, int[::1] row_cells, double[::1] row_degrees):
         """The first candidate's rules, as their sets, support and cells. Fills each row's cell and degree."""
         cdef Partition partition = self.partition(0)
-        cdef Workspace space
+        cdef Buffers* space = self.workspace()
         cdef Cells cells
-        cdef int* kept = NULL
         cdef bint has_room
-        memset(&space, 0, sizeof(space))
-        try:
-            with nogil:
-                has_room = mine_cells(
-                    &self.rows, &partition, &space.cells, &space.registers, &cells,
-                    &row_cells[0], &row_degrees[0],
-                )
-            if not has_room or (kept := <int*> reserve(&space.indices, cells.count)) == NULL:
-                raise MemoryError()
-            n_rules = prune(&cells, self.least_shares[0], most_rules, kept)
-            return (*self.exported(&cells, kept, n_rules), [kept[rule] for rule in range(n_rules)])
-        finally:
-            _release_all(&space)
+        with nogil:
+            has_room = mine_cells(
+                &self.rows, &partition, &space.cells, &space.registers, &cells, &row_cells[0], &row_degrees[0]
+            )
+        cdef int* kept = <int*> reserve(&space.indices, cells.count) if has_room else NULL
+        if kept == NULL:
+            raise MemoryError()
+        n_rules = prune(&cells, self.least_shares[0], most_rules, kept)
+        return (*self.exported(&cells, kept, n_rules), [kept[rule] for rule in range(n_rules)])
 
     cdef tuple exported(self, const Cells* cells, const int* kept, int n_rules):
         cdef Py_ssize_t n_used = self.n_used[0]

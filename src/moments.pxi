@@ -3,6 +3,7 @@
 cdef enum:
     LANES = 8   # partial sums kept for each pair of features
     STRIP = 32  # columns of a factorisation that are held in vector registers
+    SPARE_PLACES = 8  # take the products of pairs that do not meet, in turn, so that none waits for the last
 
 cdef struct Pairs:
     # The pairs of features whose product can be other than 0. Feature a meets itself and later ones:
@@ -11,7 +12,8 @@ cdef struct Pairs:
     int n_fitted
     int* starts
     int* partners
-    int* places  # (n_features, n_features): 1 + a pair's position in `partners`, or else 0
+    int* places  # (n_features, n_features): SPARE_PLACES + a pair's position in `partners`, or else 0
+    int* tops    # the first feature that meets each; the factor is 0 above it too
 
 
 cdef void add_products(
@@ -40,7 +42,8 @@ cdef void add_products(
         one, two = features[active[first]], features[active[second]]
         for k in range(n_partners):
             other = &features[spare[k]].at[0]
-            place_one, place_two = places_one[spare[k]] * LANES, places_two[spare[k]] * LANES
+            place_one = max(places_one[spare[k]], k & (SPARE_PLACES - 1)) * LANES
+            place_two = max(places_two[spare[k]], k & (SPARE_PLACES - 1)) * LANES
             for i in range(LANES):
                 sums_one[i] = partial[place_one + i] + _strided_dot(one.at + i, other + i)
                 sums_two[i] = partial[place_two + i] + _strided_dot(two.at + i, other + i)
@@ -65,14 +68,14 @@ cdef void share_out(
     cdef double count
     cdef Py_ssize_t pair, part
     for pair in range(n_pairs):
-        p = partial + (pair + 1) * LANES
+        p = partial + (pair + SPARE_PLACES) * LANES
         partial[pair] = ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7]))
     for part in range(n_parts):
         count = counts[part]
         if count:
             for pair in range(n_pairs):
                 sums[part * n_pairs + pair] += count * partial[pair]
-    memset(partial, 0, (n_pairs + 1) * LANES * sizeof(double))
+    memset(partial, 0, (n_pairs + SPARE_PLACES) * LANES * sizeof(double))
 
 
 cdef inline Py_ssize_t padded_width(const Pairs* pairs) noexcept nogil:
@@ -81,7 +84,7 @@ cdef inline Py_ssize_t padded_width(const Pairs* pairs) noexcept nogil:
 
 cdef void _factorise(const Pairs* pairs, const double* ridges, double* upper) noexcept nogil:
     """Cholesky in place, with reciprocals on the diagonal. The targets' columns are solved too."""
-    cdef Py_ssize_t width = padded_width(pairs), i, k, start, top
+    cdef Py_ssize_t width = padded_width(pairs), i, k, start
     cdef double strip[STRIP]
     cdef double* row
     cdef double factor
@@ -89,12 +92,9 @@ cdef void _factorise(const Pairs* pairs, const double* ridges, double* upper) no
     for i in range(pairs.n_fitted):
         row = upper + i * width
         start = i // LANES * LANES
-        top = 0  # the factor keeps a column's leading zeros
-        while top < i and not pairs.places[top * pairs.n_features + i]:
-            top += 1
         while start < pairs.n_features:
             memcpy(strip, row + start, sizeof(strip))
-            for k in range(top, i):
+            for k in range(pairs.tops[i], i):
                 factor = upper[k * width + i]
                 for j in range(STRIP):
                     strip[j] -= factor * upper[k * width + start + j]
@@ -125,7 +125,7 @@ cdef void solve(
         for a in range(pairs.n_fitted - 1, -1, -1):
             value = x[a] * upper[a * width + a]
             x[a] = value
-            for b in range(a):
+            for b in range(pairs.tops[a], a):
                 x[b] -= value * upper[b * width + a]
         x += pairs.n_features
 
