@@ -25,7 +25,9 @@ FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-mat
 # These passes of GCC reshape the loops over a tile, which then no longer vectorise or stay in registers.
 GCC_FLAGS = [
     "-fno-loop-unroll-and-jam",
-    "-fno-thread-jumps", "-fno-inline-functions-called-once", "-fno-inline-functions",
+    "-fno-thread-jumps",
+    "-fno-inline-functions-called-once",
+    "-fno-inline-functions",
     "-fno-tree-sink",
     "--param=max-completely-peel-times=9",
     "-fno-tree-loop-distribute-patterns",

@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 cdef extern from *:
     # Adding this rounds a number to an integer, and leaves that integer in the low bits.
     const double ROUNDER "6755399441055744.0"
+    const double LOG2_E "1.4426950408889634"
     const double LN2_HIGH "0.6931471803691238"
     const double LN2_LOW "1.9082149292705877e-10"
     const double SINE_REACH "1e6"
@@ -50,19 +51,33 @@ cdef inline double from_bits(uint64_t bits) noexcept nogil:
     return x
 
 
+cdef inline double _power_of_two(double shifted, double r) noexcept nogil:
+    """2^(k + r), where `shifted` is the integer k plus ROUNDER, and abs(r) is at most 1/2."""
+    cdef double q = r * r
+    # Paired terms halve the chain of dependent steps.
+    cdef double p = 7.070977866508138e-09 * q + (1.0205905413765595e-07 * r + 1.3215451633221434e-06)
+    p = p * q + (1.5252672924850737e-05 * r + 0.00015403530424776529)
+    p = p * q + (0.0013333558200794592 * r + 0.009618129107618665)
+    p = p * q + (0.05550410866465167 * r + 0.24022650695910075)
+    p = p * q + (0.6931471805599462 * r + 1.0)
+    return from_bits(to_bits(p) + (to_bits(shifted) << 52))
+
+
 cdef inline double exponential(double x) noexcept nogil:
     """exp(x). Results below 1e-307 are 0, since subnormal numbers are slow."""
-    cdef double bounded = lesser(710.0, greater(-707.0, x))
-    cdef double shifted = bounded * 1.4426950408889634 + ROUNDER
+    cdef double shifted = x * LOG2_E + ROUNDER
     cdef double k = shifted - ROUNDER
-    cdef double r = bounded - k * LN2_HIGH - k * LN2_LOW
-    cdef double p = 2.510038549551032e-08 * r + 2.7620088445409746e-07
-    p = ((p * r + 2.7557268459997064e-06) * r + 2.4801521295954376e-05) * r + 0.00019841269863053618
-    p = ((p * r + 0.0013888888917213717) * r + 0.008333333333330062) * r + 0.04166666666662413
-    p = (((p * r + 0.16666666666666669) * r + 0.5000000000000001) * r + 1.0) * r + 1.0
-    # 2^k itself overflows just before the result does.
-    p = (p + p) * from_bits((to_bits(shifted) + 1022) << 52)
+    cdef double p = _power_of_two(shifted, (x - k * LN2_HIGH - k * LN2_LOW) * LOG2_E)
+    cdef double overflow = x + INFINITY  # or NaN, if x is
+    p = p if x <= 709.782712893384 else overflow
     return 0.0 if x < -707.0 else p
+
+
+cdef inline double half_to_the(double x) noexcept nogil:
+    """2^-x, for an x that is not negative or NaN. It is a third faster than `exponential`."""
+    cdef double shifted = ROUNDER - x
+    cdef double p = _power_of_two(shifted, (ROUNDER - shifted) - x)
+    return p if x < 1020.0 else 0.0
 
 
 cdef inline double logarithm(double x) noexcept nogil:

@@ -24,7 +24,18 @@ include "aggregate.pxi"
 include "blocks.pxi"
 include "defuzzify.pxi"
 
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void* address) nogil
+
 cdef enum:
+    PREFETCHED_COLUMNS = 32
     STACK_REGISTERS = 1024
 
 cdef struct Pass:
@@ -47,7 +58,9 @@ cdef int _execute(const Code* code, tile* registers, const tile* is_void, Pass* 
         elif op == OP_POLYLINE:
             polyline(&registers[step.args[0]], step.numbers, step.indices[0], &registers[step.out])
         elif op == OP_SQUARES:
-            squares(step, registers)
+            squares(False, step, registers)
+        elif op == OP_GAUSSIANS:
+            squares(True, step, registers)
         elif op == OP_MIN:
             fold(OP_MIN, step, registers)
         elif op == OP_MAX:
@@ -68,6 +81,10 @@ cdef int _execute(const Code* code, tile* registers, const tile* is_void, Pass* 
             linear(step, registers)
         elif op == OP_DOT:
             dot(step, registers)
+        elif op == OP_BLEND:
+            blend(step, registers)
+        elif op == OP_SORTED_KARNIK_MENDEL:
+            sorted_karnik_mendel(step, registers)
         elif op == OP_KARNIK_MENDEL:
             karnik_mendel(step, registers)
         elif op == OP_HOLD:
@@ -151,7 +168,7 @@ cdef void _store_where(const tile* values, const tile* flags, int result_idx, co
 cdef inline void _load(const Column* column, Py_ssize_t first_row, int n_rows, Wide* out) noexcept nogil:
     cdef Py_ssize_t stride = column.stride
     cdef const char* data = column.data + first_row * stride
-    cdef int i
+    cdef int i, k
     if n_rows < TILE_ROWS:
         # The spare lanes repeat a real row, so that they take no path that real rows would not.
         for i in range(TILE_ROWS):
@@ -167,8 +184,24 @@ cdef inline void _load(const Column* column, Py_ssize_t first_row, int n_rows, W
     elif stride == 8:
         memcpy(out.at, data, sizeof(Wide))
     else:
-        for i in range(TILE_ROWS):
-            out.at[i] = (<const double*> (data + i * stride))[0]
+        for k in range(TILE_ROWS // 8):
+            for i in range(8):  # unrolled by the compiler
+                out.at[8 * k + i] = (<const double*> (data + i * stride))[0]
+            data += 8 * stride
+
+
+cdef inline void _prefetch(const Column* columns, int n_columns, Py_ssize_t first_row) noexcept nogil:
+    """Ask for a tile's data early: the processor's own prefetching pauses while a tile is worked on."""
+    cdef const char* previous = NULL
+    cdef Py_ssize_t stride, row
+    cdef int k
+    for k in range(n_columns if n_columns <= PREFETCHED_COLUMNS else 0):
+        if <size_t> (columns[k].data - previous) < 64:
+            continue
+        previous, stride, row = columns[k].data, columns[k].stride, 0
+        while row < TILE_ROWS:
+            prefetch(previous + (first_row + row) * stride)
+            row += 8 if stride <= 8 else 4 if stride <= 16 else 2 if stride <= 32 else 1
 
 
 cdef inline void _set_aside_nan(tile* values, tile* is_void) noexcept nogil:
@@ -201,6 +234,8 @@ cdef int run_rows(
             _load(&columns[k], work.first_row, work.n_rows, &registers[k])
         for k in range(code.n_columns):
             _set_aside_nan(&registers[k], is_void)
+        if work.first_row + 2 * TILE_ROWS <= n_rows:
+            _prefetch(columns, code.n_columns, work.first_row + TILE_ROWS)
         status = _execute(code, registers, is_void, &work)
         for k in range(code.n_results if _any(is_void) else 0):
             _store_where(nans, is_void, k, &work)

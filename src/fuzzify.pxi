@@ -36,18 +36,20 @@ cdef inline void polyline(const tile* x, const double* pieces, int n_pieces, til
         out.at[i] = _on_piece(&pieces[4 * k], x.at[i])
 
 
-cdef inline void squares(const Instruction* step, tile* registers) noexcept nogil:
-    """The logarithm of a product of Gaussians. numbers: a constant, then each operand's centre and scale."""
+cdef inline void squares(bint as_gaussians, const Instruction* step, tile* registers) noexcept nogil:
+    """A sum s of squared distances, or else 2^-s. numbers: each operand's centre and scale."""
     cdef tile total
     cdef tile* x
+    cdef tile* out = &registers[step.out]
     cdef double center, scale, z
     cdef int i, k
-    fill(&total, step.numbers[0])
+    fill(&total, 0.0)
     for k in range(step.n_args):
         x = &registers[step.args[k]]
-        center = step.numbers[2 * k + 1]
-        scale = step.numbers[2 * k + 2]
+        center = step.numbers[2 * k]
+        scale = step.numbers[2 * k + 1]
         for i in range(lanes(x)):
             z = (x.at[i] - center) * scale
-            total.at[i] -= z * z
-    registers[step.out] = total
+            total.at[i] += z * z
+    for i in range(lanes(out)):
+        out.at[i] = half_to_the(total.at[i]) if as_gaussians else total.at[i]

@@ -34,7 +34,7 @@ cdef inline const Wide* root_weights(const Rows* rows, Py_ssize_t tile_idx) noex
 cdef void fuzzify(const Partition* partition, int used_idx, Wide* registers, int out) noexcept nogil:
     """One input's memberships, from the first register into those from `out` on."""
     cdef const double* edges = partition.edges + 4 * used_idx * partition.most_sets
-    cdef int first = 0, i, k
+    cdef int first = 0, k
     cdef Instruction step
     step.n_args = 1
     step.args = &first
@@ -44,9 +44,7 @@ cdef void fuzzify(const Partition* partition, int used_idx, Wide* registers, int
             continue
         step.numbers = edges + 4 * k
         step.out = out + k
-        squares(&step, registers)
-        for i in range(TILE_ROWS):
-            registers[out + k].at[i] = exponential(registers[out + k].at[i])
+        squares(True, &step, registers)
 
 
 cdef inline void _best_match(

@@ -21,6 +21,7 @@ cpdef enum Op:
     OP_TRAPEZOID
     OP_POLYLINE
     OP_SQUARES
+    OP_GAUSSIANS
     # fire.pxi
     OP_MAX_OF_MINS
     OP_MAX_OF_PRODUCTS
@@ -30,6 +31,8 @@ cpdef enum Op:
     # weighted.pxi
     OP_LINEAR
     OP_DOT
+    OP_BLEND
+    OP_SORTED_KARNIK_MENDEL
     OP_KARNIK_MENDEL
     OP_HOLD
     # cells.pxi

@@ -36,6 +36,59 @@ cdef inline void dot(const Instruction* step, tile* registers) noexcept nogil:
     registers[step.out] = total
 
 
+cdef void blend(const Instruction* step, tile* registers) noexcept nogil:
+    """The weighted sum of linear functions, and the sum of the weights.
+
+    args: the inputs, then the weights. indices: the number of inputs. numbers: for each weight, an intercept
+    and the slopes.
+    """
+    cdef int i, j, k, n_inputs = step.indices[0]
+    cdef const double* coefficients = step.numbers
+    cdef tile total, weights, value
+    cdef tile* x
+    cdef double slope
+    fill(&total, 0.0)
+    fill(&weights, 0.0)
+    for k in range(n_inputs, step.n_args):
+        fill(&value, coefficients[0])
+        for j in range(n_inputs):
+            x, slope = &registers[step.args[j]], coefficients[j + 1]
+            for i in range(lanes(x)):
+                value.at[i] += slope * x.at[i]
+        x = &registers[step.args[k]]
+        for i in range(lanes(x)):
+            total.at[i] += weighted(x.at[i], value.at[i])
+            weights.at[i] += x.at[i]
+        coefficients += n_inputs + 1
+    registers[step.out] = total
+    registers[step.out + 1] = weights
+
+
+cdef void sorted_karnik_mendel(const Instruction* step, tile* registers) noexcept nogil:
+    """As `karnik_mendel` in one pass, for pairs of weights whose values are the numbers, in rising order."""
+    cdef tile total, weights
+    cdef tile* lower
+    cdef tile* upper
+    cdef double value, extra
+    cdef int i, k
+    fill(&total, 0.0)
+    fill(&weights, 0.0)
+    for k in range(step.n_args >> 1):
+        lower, value = &registers[step.args[2 * k]], step.numbers[k]
+        for i in range(lanes(lower)):
+            total.at[i] += lower.at[i] * value
+            weights.at[i] += lower.at[i]
+    for k in range(step.n_args >> 1):
+        lower, upper, value = &registers[step.args[2 * k]], &registers[step.args[2 * k + 1]], step.numbers[k]
+        for i in range(lanes(lower)):
+            extra = upper.at[i] - lower.at[i]
+            extra = extra if value * weights.at[i] <= total.at[i] else 0.0
+            total.at[i] += extra * value
+            weights.at[i] += extra
+    for i in range(lanes(registers)):
+        registers[step.out].at[i] = total.at[i] / weights.at[i]
+
+
 cdef void karnik_mendel(const Instruction* step, tile* registers) noexcept nogil:
     """The least weighted mean, over triples of operands: a lower weight, an upper weight and a value.
 

@@ -11,8 +11,8 @@ def _around(center: float, scale: float) -> tuple[float, ...]:
     return tuple(center + scale * step for step in (-32, -16, -8, -4, -2, -1, 0, 1, 2, 4, 8, 16, 32))
 
 
-def _log_gaussian(x: Node, mean: float, sigma: float) -> Node:
-    return Node("squares", (x,), (0.0, mean, math.sqrt(0.5) / sigma))
+def _gaussian(x: Node, mean: float, sigma: float) -> Node:
+    return Node("gaussians", (x,), (mean, math.sqrt(0.5 / math.log(2)) / sigma))
 
 
 def _sigmoid(x: Node, inflection: float, slope: float) -> Node:
@@ -48,7 +48,7 @@ class Gaussian(Curve):
         self._require(self.sigma > 1e-300, "sigma > 0")
 
     def _unit(self, x: Node) -> Node:
-        return apply("exp", _log_gaussian(x, self.mean, self.sigma))
+        return _gaussian(x, self.mean, self.sigma)
 
     def landmarks(self) -> tuple[float, ...]:
         return _around(self.mean, self.sigma)
@@ -66,9 +66,9 @@ class TwoSidedGaussian(Curve):
         self._require(min(self.left_sigma, self.right_sigma) > 1e-300, "sigmas above 0")
 
     def _unit(self, x: Node) -> Node:
-        left = _log_gaussian(clip(x, -math.inf, self.left_mean), self.left_mean, self.left_sigma)
-        right = _log_gaussian(clip(x, self.right_mean, math.inf), self.right_mean, self.right_sigma)
-        return apply("exp", left + right)
+        left = _gaussian(clip(x, -math.inf, self.left_mean), self.left_mean, self.left_sigma)
+        right = _gaussian(clip(x, self.right_mean, math.inf), self.right_mean, self.right_sigma)
+        return left * right
 
     def landmarks(self) -> tuple[float, ...]:
         return _around(self.left_mean, self.left_sigma) + _around(self.right_mean, self.right_sigma)

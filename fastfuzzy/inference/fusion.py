@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fastfuzzy.inference.graph import BATCH, Node, in_order
 
 _CHAINED = ("min", "max", "product", "sum")
+_JOINED = {"product": "gaussians", "sum": "squares"}
 
 
 def fuse(roots: Sequence[Node]) -> list[Node]:
@@ -26,11 +27,13 @@ def fuse(roots: Sequence[Node]) -> list[Node]:
 
 def _chain(op: str, args: list[Node], is_private: list[bool]) -> Node:
     """`is_private` marks the operands that nothing else reads, which can be taken apart."""
-    if op == "product" and all(is_private) and all(map(_is_gaussian, args)):
-        # One exponential serves a product of Gaussians.
-        return Node("exp", [_join_squares([arg.args[0] for arg in args])])
-    if op == "sum" and all(is_private) and all(arg.op == "squares" for arg in args):
-        return _join_squares(args)
+    if all(is_private) and all(arg.op == _JOINED.get(op) for arg in args):
+        # One exponential serves a whole product of Gaussians.
+        operands, numbers = list(args[0].args), list(args[0].numbers)
+        for arg in args[1:]:
+            operands += arg.args
+            numbers += arg.numbers
+        return Node(args[0].op, operands, numbers)
     if is_private[0] and args[0].op == op and len(args[0].args) + len(args) <= BATCH:
         return Node(op, [*args[0].args, *args[1:]])
     return Node(op, args)
@@ -45,17 +48,3 @@ def _union(strengths: list[Node]) -> Node:
             others = [node for node in strengths if node not in paired]
             return Node("max", [*others, best]) if others else best
     return Node("max", strengths)
-
-
-def _is_gaussian(node: Node) -> bool:
-    return node.op == "exp" and node.args[0].op == "squares"
-
-
-def _join_squares(terms: list[Node]) -> Node:
-    first, *others = terms
-    args, numbers = list(first.args), list(first.numbers)
-    for term in others:
-        args += term.args
-        numbers[0] += term.numbers[0]
-        numbers += term.numbers[1:]
-    return Node("squares", args, numbers)

@@ -68,10 +68,10 @@ def corners(layout: Layout, quantiles: Floats) -> Floats:
 
 
 def edges(layout: Layout, quantiles: Floats) -> Floats:
-    """The sets as the engine's stages read them: feet and slopes, or 0, a centre and a scale for a bell."""
+    """The sets as the engine's stages read them: feet and slopes, or a centre and a scale for a bell."""
     left, top_left, top_right, right = np.moveaxis(corners(layout, quantiles), -1, 0)
     rise, fall = 1 / np.maximum(top_left - left, 1e-300), 1 / np.maximum(right - top_right, 1e-300)
-    bells = np.stack([np.zeros_like(left), top_left, rise * np.sqrt(0.5), rise], axis=-1)
+    bells = np.stack([top_left, rise * np.sqrt(0.5 / np.log(2)), rise, rise], axis=-1)
     return np.where(
         layout.shapes[..., None, None] == BELL, bells, np.stack([left, rise, right, fall], axis=-1)
     )

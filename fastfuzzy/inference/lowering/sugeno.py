@@ -74,12 +74,9 @@ def sugeno_answer(concluder: Concluder, lifted: bool) -> Answer:
             concluder.value(name, one, True)
             for name, one in zip(names[start : start + BATCH], batch, strict=True)
         ]
-        if all(value.op == "constant" and math.isfinite(value.numbers[0]) for value in values):
-            part = linear(batch, [value.numbers[0] for value in values])
-        else:
-            part = Node("dot", [node for pair in zip(batch, values, strict=True) for node in pair])
-        weights = [fold("sum", weights + batch)]
-        totals = [after(fold("sum", [*totals, part]), weights[0])]
+        total, weight = _weighted_sums(batch, values)
+        weights = [fold("sum", [*weights, weight])]
+        totals = [after(fold("sum", [*totals, total]), weights[0])]
     (total,), (weight,) = totals, weights
     if is_average:
         value = total / weight
@@ -92,11 +89,30 @@ def mean_bounds(
     lower: Sequence[Node], upper: Sequence[Node], lows: Sequence[Node], highs: Sequence[Node]
 ) -> tuple[Node, Node]:
     """The least and the greatest weighted mean of values in [lows, highs], with weights in [lower, upper]."""
-    least, greatest = (
-        Node("karnik_mendel", [node for triple in zip(lower, upper, values, strict=True) for node in triple])
-        for values in (lows, [-high for high in highs])
+    return _least_mean(lower, upper, lows, 1.0), -_least_mean(lower, upper, highs, -1.0)
+
+
+def _least_mean(lower: Sequence[Node], upper: Sequence[Node], values: Sequence[Node], sign: float) -> Node:
+    if all(value.op == "constant" for value in values):
+        numbers = [sign * value.numbers[0] for value in values]
+        order = sorted(range(len(numbers)), key=numbers.__getitem__)
+        return Node(
+            "sorted_karnik_mendel", [side[k] for k in order for side in (lower, upper)], sorted(numbers)
+        )
+    triples = zip(lower, upper, [value * sign for value in values], strict=True)
+    return Node("karnik_mendel", [node for triple in triples for node in triple])
+
+
+def _weighted_sums(weights: list[Node], values: list[Node]) -> tuple[Node, Node]:
+    """The sum of weight * value, and the sum of the weights."""
+    inputs = list(values[0].args)
+    if all(value.op in ("constant", "linear") and list(value.args) == inputs for value in values):
+        coefficients = [number for value in values for number in value.numbers]
+        node = Node("blend", inputs + weights, coefficients, (len(inputs),), 2)
+        return node.part(0), node.part(1)
+    return Node("dot", [node for pair in zip(weights, values, strict=True) for node in pair]), fold(
+        "sum", weights
     )
-    return least, -greatest
 
 
 def _term_name(vote: Vote) -> str:

@@ -36,10 +36,9 @@ def lift(strengths: Sequence[Node]) -> list[Node]:
     for node in in_order(strengths):
         logs[node] = _logarithm(node, logs)
     greatest = clip(fold("max", [logs[strength] for strength in strengths]), -1e308, math.inf)
-    is_faint = math.log(FAINT) - greatest
     # The greatest is subtracted first, as it may be too large for the target to be added to it.
-    lifted = [apply("exp", logs[strength] - greatest + math.log(FAINT)) for strength in strengths]
-    return [select(is_faint, *pair) for pair in zip(lifted, strengths, strict=True)]
+    target = clip(greatest, math.log(FAINT), math.inf)
+    return [apply("exp", logs[strength] - greatest + target) for strength in strengths]
 
 
 def _logarithm(node: Node, logs_of: dict[Node, Node]) -> Node:
@@ -50,6 +49,11 @@ def _logarithm(node: Node, logs_of: dict[Node, Node]) -> Node:
             return line(logs_of[node.args[0].args[0].args[0]], *node.args[0].numbers)
         case "exp":
             return node.args[0]
+        case "gaussians":
+            return Node("squares", node.args, node.numbers) * -_LOG_2
+        case "product" if all(log.op == "line" and log.numbers == (0, -_LOG_2, 0) for log in logs):
+            # Kept as one sum of squares, which is one instruction.
+            return Node("sum", [log.args[0] for log in logs]) * -_LOG_2
         case "logistic":
             return -apply("log_sum", constant(0.0), -node.args[0])
         case "min":
