@@ -16,7 +16,7 @@ def nearest(word: object, names: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_folded = {name.casefold(): name for name in names}
-    if close := get_close_matches(str(word).casefold()[:100], by_folded, n=1):
+    if close := get_close_matches(str(word).casefold()[:100], by_folded, n=1, cutoff=0.5):
         return f"did you mean {by_folded[close[0]]!r}?"
     choices = [repr(name) for name in by_folded.values()]
     more = ", ..." if len(choices) > _MOST_LISTED else ""

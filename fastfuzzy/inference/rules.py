@@ -9,7 +9,7 @@ from fastfuzzy.errors import FuzzyError, finite, one_of, whole
 from fastfuzzy.inference.operators import HEDGES, S_NORMS, T_NORMS, Hedge
 from fastfuzzy.inference.shapes import Record
 
-KEYWORDS = frozenset(["if", "then", "else", "is", "and", "or", "with", "any", "power", *HEDGES])
+KEYWORDS = frozenset(["if", "then", "else", "is", "and", "or", "with", "any", *HEDGES])
 BARE_WORD = r"""[^\s(),;#"'][^\s(),;#"]*"""
 
 
