@@ -26,8 +26,6 @@ FLAGS = ["/O2"] if USES_MSVC else ["-O3", "-g0", "-fno-trapping-math", "-fno-mat
 GCC_FLAGS = [
     "-fno-loop-unroll-and-jam",
     "-fno-thread-jumps",
-    "-fno-inline-functions-called-once",
-    "-fno-inline-functions",
     "-fno-tree-sink",
     "--param=max-completely-peel-times=9",
     "-fno-tree-loop-distribute-patterns",
@@ -35,15 +33,15 @@ GCC_FLAGS = [
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
 
 
-# Kernels are specialised by inlining them with constant arguments, so `inline` must be a promise.
-ALWAYS_INLINE = [] if USES_MSVC else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+# Kernels are specialised by inlining them with constant arguments, so `inline` must be a promise. The others
+# stay apart, which keeps the interpreter's stack frame small.
+ALWAYS_INLINE = [] if USES_MSVC else ["-DCYTHON_INLINE=inline __attribute__((always_inline))", "-fno-inline"]
 
 
 def extension(source: str, name: str, flags: list[str]) -> Extension:
     module = Extension(f"fastfuzzy._native.{name}", [f"src/{source}.pyx"], extra_compile_args=FLAGS + flags)
-    return cythonize(module, build_dir=f"build/{name}", include_path=["src"], compiler_directives=DIRECTIVES)[
-        0
-    ]
+    options = {"include_path": ["src"], "compiler_directives": DIRECTIVES}
+    return cythonize(module, build_dir=f"build/{name}", **options)[0]
 
 
 class TunedBuild(build_ext):

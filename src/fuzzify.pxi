@@ -36,7 +36,7 @@ cdef inline void polyline(const tile* x, const double* pieces, int n_pieces, til
         out.at[i] = _on_piece(&pieces[4 * k], x.at[i])
 
 
-cdef inline void squares(bint as_gaussians, const Instruction* step, tile* registers) noexcept nogil:
+cdef void squares(bint as_gaussians, const Instruction* step, tile* registers) noexcept nogil:
     """A sum s of squared distances, or else 2^-s. numbers: each operand's centre and scale."""
     cdef tile total
     cdef tile* x
