@@ -1,6 +1,7 @@
 """Three ways to minimise the alpha-cut loss, which is a different quadratic for each pattern of signs."""
 
 import heapq
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from fastfuzzy.regression.triangles import Floats
 
 _TOLERANCE = 1e-10  # of the loss
 _ROUNDING = 1e-13  # of the target's own sum of squares
+_MOST_SWAPPED = 30
 
 
 class Solution(NamedTuple):
@@ -65,6 +67,22 @@ class Relaxation:
                 return slopes
             uphill = self.loss.residuals(slopes)[0] @ self.loss.mid
             signs = np.where(np.where(slopes == 0, -uphill, slopes) < 0, -1.0, 1.0)
+
+    def flip(self, slopes: Floats) -> Floats:
+        """Move on from one local minimum to a lower, by changing a sign or swapping two, while there is one."""
+        p, is_falling = len(slopes), True
+        moves = [*combinations(range(p), 1), *combinations(range(p if p <= _MOST_SWAPPED else 0), 2)]
+        while is_falling:
+            is_falling = False
+            for move in moves:
+                signs = np.where(slopes < 0, -1.0, 1.0)
+                signs[list(move)] *= -1
+                if len(move) == 2 and signs[move[0]] == signs[move[1]]:
+                    continue
+                _, up, down = self.solve(signs)
+                if _gap(self.loss.value(slopes), self.loss.value(up - down)):
+                    slopes, is_falling = self.polish(up - down), True
+        return slopes
 
     def judge(self, slopes: Floats, n_iter: int) -> Solution:
         """`slopes`, with their gap to the bound in which every sign is open."""
@@ -136,7 +154,7 @@ def gradient_descent(loss: CutLoss, max_iter: int) -> Solution:
 
 
 def swarm_search(loss: CutLoss, iterations: int, rng: Any) -> Solution:
-    """A particle swarm from a random start, and then the local minimum below each particle's best point."""
+    """A particle swarm from a random start. Each particle's best is polished, and then the signs of the best."""
     from fastfuzzy.optimize import particle_swarm
 
     # No term of the optimum exceeds the loss of zero slopes, at most 1, and each term limits the slopes.
@@ -157,4 +175,5 @@ def swarm_search(loss: CutLoss, iterations: int, rng: Any) -> Solution:
     )
     relaxation = Relaxation(loss)
     best = min(map(relaxation.polish, result.population), key=loss.value)
-    return relaxation.judge(best, result.nit)
+    solution = relaxation.judge(best, result.nit)
+    return relaxation.judge(relaxation.flip(best), result.nit) if solution.gap else solution

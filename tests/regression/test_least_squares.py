@@ -42,6 +42,16 @@ def test_a_stated_gap_holds_the_optimum(options):
     assert early.n_iter_ <= options.get("max_nodes", np.inf)
 
 
+def test_the_swarm_escapes_the_traps_that_hold_gradient_descent():
+    misses = {"gradient": 0, "pso": 0}
+    for seed in range(8):
+        X, y = twins.fuzzy_problem(seed, 60, 9)
+        optimum = FuzzyLeastSquares(fuzzy_intercept=False).fit(X, y).objective_
+        for solver in misses:
+            misses[solver] += FuzzyLeastSquares(solver, False).fit(X, y).objective_ > 1.0001 * optimum
+    assert misses["pso"] <= 1 < misses["gradient"]
+
+
 @pytest.mark.parametrize("solver", ["auto", "gradient", "pso"])
 def test_a_true_model_is_recovered(solver):
     X = twins.fuzzy_problem(1, 5000, 3)[0]
