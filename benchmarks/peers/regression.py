@@ -67,7 +67,7 @@ def beside_pyswarms():
 
         def search(loss):
             bounds = np.repeat([[-5.0, 0, 0], [5, 5, 5]], 6, axis=1)
-            swarm = GlobalBestPSO(40, 18, {"c1": 1.496, "c2": 1.496, "w": 0.73}, tuple(bounds))
+            swarm = GlobalBestPSO(40, 18, {"c1": 1.496, "c2": 1.496, "w": 0.73}, tuple(bounds), "nearest")
             return swarm.optimize(loss, 1000, verbose=False)[0]
 
         for name in ("tef", "trimmed"):

@@ -101,14 +101,8 @@ def evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
 def _evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
               coefs: Floats, band: Floats, errors: Floats, out: Floats) -> None:  # fmt: skip
     inputs, observed, weights, centres, basis, loss, keep = problem
-    width, n_steps = basis.shape
     for k in range(len(points)):
-        for j in range(width):
-            mode = centres[j]
-            for step in range(n_steps):
-                mode += basis[j, step] * points[k, step]
-            coefs[k, j, 0], coefs[k, j, 1] = mode - points[k, n_steps + j], mode
-            coefs[k, j, 2] = mode + points[k, n_steps + width + j]
+        _lift(centres, basis, points[k], coefs[k])
         out[k] = cutoffs[k] * keep if loss == _TRIMMED else 0.0
     for t in range(len(weights)):
         for k in range(len(points)):
@@ -122,7 +116,19 @@ def _evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats
                 cutoffs[k] = cutoff if out[k] <= to_beat[k] else cutoffs[k]
 
 
-@compiled(reorder=True, allocates=False)
+@compiled(inline=True)
+def _lift(centres: Floats, basis: Floats, point: Floats, coefs: Floats) -> None:
+    """The coefficients that a point stands for. Its sums are too short to gain from vectors."""
+    width, n_steps = basis.shape
+    for j in range(width):
+        mode = centres[j]
+        for step in range(n_steps):
+            mode += basis[j, step] * point[step]
+        left, right = point[np.uintp(n_steps + j)], point[np.uintp(n_steps + width + j)]
+        coefs[j, 0], coefs[j, 1], coefs[j, 2] = mode - left, mode, mode + right
+
+
+@compiled(inline=True)
 def _predict(coefs: Floats, inputs: Floats, band: Floats) -> None:
     """`triangles.linear` for one tile."""
     for j in range(0, len(inputs), _GROUP):
