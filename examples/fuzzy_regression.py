@@ -68,16 +68,22 @@ def sign_traps(n_trials=20, n_rows=100, n_inputs=10):
     return ratios
 
 
-def read(path):
-    from fastfuzzy.tables import read_cells, read_numbers
+def read(path, separator=None, decimal=None):
+    from fastfuzzy.tables import Dialect, read_cells, read_numbers
 
-    header = max(read_cells(path), key=lambda row: sum(map(bool, row)), default=[])
+    dialect = Dialect(separator=separator, decimal=decimal)
+    header = max(read_cells(path, dialect), key=lambda row: sum(map(bool, row)), default=[])
     names = [name for name in header if name]
-    with read_numbers(path, names) as batches:
-        table = np.vstack([np.column_stack([batch.numbers[name] for name in names]) for batch in batches])
-    if (has_blank := np.isnan(table).any(axis=1)).any():
-        print(f"{path}: left out {has_blank.sum():,} rows with blanks")
-    return table[~has_blank, :-1], table[~has_blank, -1]
+    with read_numbers(path, names, dialect) as batches:
+        parts = [np.column_stack([batch.numbers[name] for name in names]) for batch in batches]
+    table = np.vstack([np.empty((0, len(names))), *parts])
+    whole = table[~np.isnan(table).any(axis=1)]
+    if len(whole) < 20 or len(names) < 2:
+        raise ff.FuzzyError(
+            f"{path}: the study needs 20 full rows of 2 columns, got {len(whole)} of {len(names)}"
+        )
+    print(f"{path}: the target is {names[-1]!r}; rows left out for blanks: {len(table) - len(whole):,}")
+    return whole[:, :-1], whole[:, -1]
 
 
 def show(title, results):
@@ -115,10 +121,12 @@ def draw(tables, results, folder):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", type=Path)
+    parser.add_argument("--separator", help="between cells, if it is not found by itself")
+    parser.add_argument("--decimal", help="the decimal mark, likewise")
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--pictures", type=Path, help="a folder to save two pictures in")
     options = parser.parse_args(arguments)
-    tables = {path.stem: read(path) for path in options.tables} or {
+    tables = {path.stem: read(path, options.separator, options.decimal) for path in options.tables} or {
         "diabetes": datasets.load_diabetes(return_X_y=True, scaled=False),
         "friedman": datasets.make_friedman1(400, 6, noise=1, random_state=0),
     }

@@ -16,5 +16,11 @@ def test_the_study_runs_on_a_table_of_ones_own(tmp_path, capsys):
     assert results["swarm"][0] == pytest.approx(1, abs=1e-4)
     assert results["network"][0] <= 1 + 1e-9
     assert results["gradient descent"][0] >= 1 - 1e-9
-    assert "left out 1 rows" in capsys.readouterr().out
+    assert "the target is 'y'; rows left out for blanks: 1" in capsys.readouterr().out
     assert len(list(tmp_path.glob("*.png"))) == 2
+
+
+def test_a_table_without_rows_is_refused(tmp_path):
+    (tmp_path / "empty.csv").write_text("a,b\n")
+    with pytest.raises(ValueError, match="needs 20 full rows"):
+        STUDY["read"](tmp_path / "empty.csv")
