@@ -1,10 +1,10 @@
 """Where the wanted columns stand in a table.
 
-The names settle what a sniffer can only guess: the header is the row that holds them, and the separator is
-the one that sets them apart. DuckDB's sniffer takes ``a;b`` above ``1,5;2,5`` for a title over three columns.
+The header is the row that holds their names, and the separator is the one that sets them apart. Nothing is
+guessed from the data. DuckDB's sniffer would take a title with a comma in it, or one padded to the table's
+width as spreadsheets save it, for the header.
 """
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from fastfuzzy.tables.cells import SPACES, Grid, Row
 _HEAD_ROWS = 200
 # A single column has no separator, so any comma in it is a decimal mark: the comma must not come first.
 _SEPARATORS = (";", "\t", ",", "|")
-_NUMBER = re.compile(r"\s*[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)?\s*", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -29,7 +28,7 @@ class Layout(NamedTuple):
 
 
 def find_layout(grid: Grid, names: Sequence[str], extras: Sequence[str]) -> Layout:
-    """Find `names` and `extras` in the header. Without extras, bare numbers are `names` in order."""
+    """Find `names` and `extras` in the header."""
     if grid.header is not None:
         return Layout("", 0, len(grid.header), _positions(grid.header, [*names, *extras]), [])
     heads: dict[str, list[Row]] = {}
@@ -40,15 +39,16 @@ def find_layout(grid: Grid, names: Sequence[str], extras: Sequence[str]) -> Layo
         rows = [(separator, at, row) for separator, head in heads.items() for at, row in enumerate(head)]
         if not rows:
             raise FuzzyError("the table is empty")
-        scores = [(len(wanted & (keys := set(map(_key, row)))), len(keys - {""})) for _, _, row in rows]
+        # Among rows with as many of the names, the widest is the best to quote in a message.
+        scores = [
+            (len(wanted & (keys := set(map(_key, row)))), separator != SPACES, len(keys - {""}))
+            for separator, _, row in rows
+        ]
         separator, at, header = rows[scores.index(max(scores))]
         if max(scores)[0] == len(wanted):
             break
-    if not max(scores)[0]:
-        if not extras and (layout := _bare_numbers(heads, names)):
-            return layout
-        separator = grid.sniff()
-        at, header = 0, max(heads.get(separator) or rows[0][2:], key=lambda row: sum(map(bool, row)))
+    if not max(scores)[0] and not any(map(str.isalpha, "".join(header))):
+        raise FuzzyError(f"the table has no header; put the names {', '.join(names):.200} above the numbers")
     positions = _positions(header, [*names, *extras])
     return Layout(separator, at + 1, len(header), positions, heads[separator][at + 1 :])
 
@@ -81,21 +81,3 @@ def _positions(header: Row, names: Sequence[str]) -> dict[str, int]:
         hint = f"; {nearest(missing[0], spare)}" if spare else ""
         raise FuzzyError(f"the table has no column {listed}{hint}")
     return positions
-
-
-def _bare_numbers(heads: dict[str, list[Row]], names: Sequence[str]) -> Layout | None:
-    layouts = []
-    for separator, head in heads.items():
-        skip = next((at for at, row in enumerate(head) if not row[0].startswith("#")), len(head))
-        if head[skip:] and all(map(_NUMBER.fullmatch, head[skip])):
-            positions = {name: index for index, name in enumerate(names)}
-            layouts.append(Layout(separator, skip, len(head[skip]), positions, head[skip:]))
-    if not layouts:
-        return None
-    layout = max(layouts, key=lambda layout: layout.width)
-    if layout.width != len(names):
-        raise FuzzyError(
-            f"a table with no header must have one column for each of {', '.join(names):.200}, "
-            f"but this has {layout.width}; add a header, or give --separator"
-        )
-    return layout

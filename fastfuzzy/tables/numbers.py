@@ -18,7 +18,7 @@ from fastfuzzy.tables.layout import Layout, find_layout
 _BATCH_CELLS = 1 << 17
 _SPARE_COLUMNS = 2  # read past the header's end, to notice a row that is too long
 _MISSING = ("", "?", "na", "n/a", "#n/a", "<na>", "null", "none")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Batch(NamedTuple):
@@ -86,16 +86,15 @@ class _Reader:
 
     def _decimal_mark(self) -> str:
         cells = [row[at].strip() for row in self.layout.sample for at in self.positions if at < len(row)]
-        commas = [cell for cell in cells if "," in cell]
-        if any("." in cell for cell in cells):
-            return "."
-        if self.layout.separator == ";" and self.layout.width > 1:
-            return ","
-        if commas and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, commas)):
+        points, commas = ([cell for cell in cells if mark in cell] for mark in ".,")
+        mark, marked = (".", points) if points else (",", commas)
+        # Semicolons usually go with decimal commas, and other separators with decimal points.
+        usual = "," if self.layout.separator == ";" and self.layout.width > 1 else "."
+        if marked and mark != usual and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, marked)):
             raise FuzzyError(
-                f"the comma in {commas[0]!r} may mark decimals or thousands; give --decimal , or --decimal ."
+                f"the {mark!r} in {marked[0]!r} may mark decimals or thousands; give --decimal , or --decimal ."
             )
-        return "," if commas else "."
+        return mark if marked else usual
 
     def _query(self) -> str:
         """SQL for the numbers, the kept text, and a faulty row's cells, with those of the numbers first."""

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fastfuzzy.errors import FuzzyError
-from fastfuzzy.tables import Dialect, read_cells, read_numbers
+from fastfuzzy.tables import Dialect, read_numbers
 
 ROWS = [[2.5, 7], [7.25, -3.5], [9, 0.125]]
 CLEAN = "service,food\n2.5,7\n7.25,-3.5\n9,0.125\n"
@@ -57,9 +57,6 @@ SAME = {
     "fld": "service food tip\n2.5 7 nan\n7.25 -3.5 1\n9 0.125 2\n",
     "aligned": "# made today\n service   food\n  2.5 \t 7\n# 1 1\n\n 7.25  -3.5\n 9  0.125\n",
     "NumPy's header": "# food service\n7 2.5\n-3.5 7.25\n1.25e-1 9\n",
-    "no header": CLEAN.partition("\n")[2],
-    "no header, spaces": "# made today\n" + CLEAN.partition("\n")[2].replace(",", "  "),
-    "no header, decimal commas": "2,5;7,0\n7,25;-3,5\n9,0;0,125\n",
     "wide": "".join("x," * 100 + line + "\n" for line in CLEAN.splitlines()),
 }
 
@@ -82,8 +79,10 @@ REFUSED = [
     ('service,food,note\n1,2,"open\n3,4,ok\n', "data row 1 opens a quote"),
     ('note,service,food\n"open,1,2\nok,3,4\n', "data row 1 opens a quote"),
     ('service,food\n"1,250",2\n', "may mark decimals or thousands; give --decimal"),
-    ("service;food\n1.250;2,5\n", "'2,5' in column 'food'.*give --decimal"),
-    ("1,2,3\n4,5,6\n", "no header must have one column for each of service, food, but this has 3"),
+    ("service;food\n1.25;2,5\n", "'2,5' in column 'food'.*give --decimal"),
+    ("service;food\n1.250;7\n", "'1.250' may mark decimals or thousands; give --decimal"),
+    ("1,2\n4,5\n", "no header; put the names service, food above the numbers"),
+    ("1,5;2,5\n", "no header"),
 ]
 
 
@@ -100,9 +99,6 @@ def test_missing_values_keep_their_rows(saved):
 
 def test_one_column(saved):
     assert_array_equal(numbers(saved("Service report\nservice\n1,5\n\n2\n"), ["service"]), [[1.5], [2]])
-    assert_array_equal(numbers(saved("1.5\n2\n"), ["service"]), [[1.5], [2]])
-    with pytest.raises(FuzzyError, match="but this has 2"):
-        numbers(saved("1,5\n2,5\n"), ["service"])
 
 
 def test_a_header_alone_has_no_rows(saved):
@@ -154,7 +150,6 @@ def test_workbooks(tmp_path):
     book.save(path := tmp_path / "table.xlsx")
     assert_array_equal(numbers(path), ROWS)
     assert_array_equal(numbers(path, sheet="Other"), [[np.nan, 1 / 3]])
-    assert read_cells(path)[1:3] == [["", "Service", "Food"], ["", "2.5", "7"]]
     with pytest.raises(FuzzyError, match="did you mean 'Other'"):
         numbers(path, sheet="Others")
     with pytest.raises(FuzzyError, match="--sheet can name 'Other'"):
@@ -165,7 +160,6 @@ def test_parquet(tmp_path):
     columns = {"id": ["a", "b"], "Food": [7, None], "service": pa.array([0.1, 2], pa.float32())}
     pyarrow.parquet.write_table(pa.table(columns), path := tmp_path / "table.parquet")
     assert_array_equal(numbers(path), [[np.float32(0.1), 7], [2, np.nan]])
-    assert read_cells(path) == [["id", "Food", "service"], ["a", "7", "0.1"], ["b", "", "2.0"]]
     with pytest.raises(FuzzyError, match="data row 1 has 'a' in column 'id'"):
         numbers(path, ["id"])
 
@@ -188,11 +182,3 @@ def test_many_batches_keep_their_order_and_every_bit(saved):
 
 def test_long_rows(saved):
     assert numbers(saved("service,food,note\n" + f"1,2,{'x' * 50_000}\n" * 2500)).shape == (2500, 2)
-
-
-def test_cells_without_names(saved):
-    assert read_cells(saved(";a; b\n\na;0;0,5\nb;1,5;0\n")) == [
-        ["", "a", "b"],
-        ["a", "0", "0,5"],
-        ["b", "1,5", "0"],
-    ]
