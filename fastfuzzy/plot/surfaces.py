@@ -109,8 +109,10 @@ def _draw_relief(
 ) -> None:
     if len(ticks) != 2:
         raise FuzzyError("a surface on 3D axes needs two inputs")
-    ax.plot_surface(*np.meshgrid(*ticks), heights, cmap=mpl.rcParams["image.cmap"], rcount=100, ccount=100)
-    ax.set_zlabel(printable(output.name), **style.PLAIN)
+    # Smoothed edges let the background through between the facets.
+    look = {"cmap": mpl.rcParams["image.cmap"], "antialiased": False, "rcount": 100, "ccount": 100}
+    ax.plot_surface(*np.meshgrid(*ticks), heights, **look)
+    ax.set_zlabel(printable(output.name), labelpad=10, **style.PLAIN)
     floor = ax.get_zlim()[0]
     if corners := [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)] for (x0, x1), (y0, y1) in boxes]:
         ax.add_collection3d(PolyCollection(corners, **_HATCHED), zs=floor)
