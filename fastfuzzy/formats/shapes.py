@@ -91,6 +91,19 @@ def slanted(shape: Polyline) -> Vertices:
     return vertices
 
 
+def point_list(shape: Polyline) -> Vertices:
+    """As `slanted`, and flat at an end where it would be vertical.
+
+    fuzzylite gives anything within 1e-6 of a list's first or last point the membership of that point.
+    """
+    vertices, corners = list(slanted(shape)), list(shape.corners())
+    if corners and (first := corners[0])[1] != first[2]:
+        vertices.insert(0, (first[0] - max(1.0, abs(first[0])), first[1]))
+    if corners and (last := corners[-1])[3] != last[2]:
+        vertices.append((last[0] + max(1.0, abs(last[0])), last[3]))
+    return vertices
+
+
 def upright(vertices: Vertices) -> Vertices:
     """The inverse of `slanted`."""
     moved = list(vertices)

@@ -44,6 +44,11 @@ def answers(system, X):
     return system.evaluate(X).reshape(len(X), -1)
 
 
+def sampled(system, points, scheme):
+    outputs = [replace(output, sampling=ff.Sampling(points, scheme)) for output in system.outputs]
+    return ff.System(system.inputs, outputs, system.blocks)
+
+
 def widths(system):
     return np.array([output.range[1] - output.range[0] for output in system.outputs])
 

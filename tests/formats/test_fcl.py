@@ -180,6 +180,18 @@ def test_faults_have_their_line(old, new, cause):
         read(old, new)
 
 
+@pytest.mark.parametrize(
+    ("term", "cause"),
+    [
+        ("TRIAN 0 a 1; RANGE := (0 .. 1)", "depends on the input 'a'; an output's sets must be fixed"),
+        ("FUNCTION y / 2", "is a formula, so the output needs a RANGE"),
+    ],
+)
+def test_an_output_set_that_cannot_be_integrated(term, cause):
+    with pytest.raises(ff.FuzzyError, match=f"line 15: term 'one' of 'y' {cause}"):
+        read("one := 1", f"one := {term}", "COGS", "COG")
+
+
 def plain(rules, **options):
     x = ff.Variable("x", (0, 4), {"low": ff.Ramp(8, -8), "min": ff.Triangle(0, 0, 4)}, clamp=True)
     y = ff.Variable("y", (0, 9), {"a": ff.Gaussian(1, 2), "b": ff.Triangle(0, 4, 8)}, default=2)
@@ -198,11 +210,12 @@ def test_what_is_written_is_in_jfuzzylogics_dialect():
         *["TERM low := (0.0, 0.5) (4.0, 0.25);", "TERM min_ := (0.0, 1.0) (4.0, 0.0);", "END_FUZZIFY"],
         *["DEFUZZIFY y", "TERM a := GAUSS 1.0 2.0;", "TERM b := (0.0, 0.0) (4.0, 1.0) (8.0, 0.0);"],
         *["METHOD : COG;", "DEFAULT := 2.0;", "RANGE := (0.0 .. 9.0);", "END_DEFUZZIFY", "DEFUZZIFY z"],
-        *["TERM c := FUNCTION (0 - 1);", "METHOD : COGS;", "RANGE := (0.0 .. 1.0);", "END_DEFUZZIFY"],
-        *["RULEBLOCK rules", "AND : MIN;", "ACT : MIN;", "ACCU : MAX;"],
-        *["RULE 1 : IF x IS min_ OR NOT (x IS low AND x IS min_) THEN y IS a WITH 0.5;", "END_RULEBLOCK"],
-        *["RULEBLOCK rules_2", "AND : MIN;", "ACT : MIN;", "ACCU : SUM;"],
-        *["RULE 1 : IF x IS min_ OR NOT (x IS low AND x IS min_) THEN z IS c WITH 0.5;", "END_RULEBLOCK"],
+        *["TERM c := Function (0 - 1);", "METHOD : COGS;", "RANGE := (0.0 .. 1.0);", "END_DEFUZZIFY"],
+        *["RULEBLOCK rules", "ACCU : MAX;", "OR : MAX;", "ACT : MIN;"],
+        "RULE 1 : if x is min_ or (x is not low or x is not min_) then y is a with 0.5;",
+        *["END_RULEBLOCK", "RULEBLOCK rules_2", "ACCU : SUM;", "OR : MAX;", "ACT : MIN;"],
+        "RULE 1 : if x is min_ or (x is not low or x is not min_) then z is c with 0.5;",
+        "END_RULEBLOCK",
         "END_FUNCTION_BLOCK",
     ]
     assert_same_answers(system, loads(text, "fcl"), margin=1)

@@ -69,12 +69,39 @@ def test_bad_arguments_are_named(system, tmp_path):
 
 @every_format
 def test_a_cut_off_file_is_refused(system, format):
-    """Only a cut among the rules of an .fll or a .fis file can leave a whole, shorter model."""
     text = dumps(system, format).rstrip()
-    safe = {"fll": text.find("RuleBlock:"), "fis": text.find("[Rules]") + 9}.get(format, len(text))
-    for end in range(safe):
+    assert loads(text, format) == loads(text + "\n", format)
+    for end in range(len(text)):
         with pytest.raises(ff.FuzzyError):
             loads(text[:end], format)
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("y is a", "'a' may be the start of 'ab'"),
+        ("y is ab with 0", "the weight '0' looks unfinished"),
+        ("y is ab with 0.2", "the weight '0.2' looks unfinished"),
+        ("y is ab", "the last rule's conclusion is shorter"),
+        ("y is ab with 0.25\nrule:", "the last rule concludes nothing"),
+        ("y is ab with 0.25\nRuleBlock: more\n", "lacks both rules and operators"),
+    ],
+)
+def test_a_cut_in_an_fll_file_of_another_tool(ending, cause):
+    start = """InputVariable: x
+        term: low Ramp 1 0
+        OutputVariable: y
+        defuzzifier: WeightedAverage
+        term: a Constant 0
+        term: ab Constant 1
+        RuleBlock:
+        rule: if x is low then y is a with 0.50
+        rule: if x is not low then y is a with 0.75
+        rule: if x is very low then """
+    assert len(loads(start + "y is ab with 0.25", "fll").rules) == 3
+    assert len(loads(start + ending.partition("\n")[0] + "\n", "fll").rules) == 3
+    with pytest.raises(ff.FuzzyError, match=rf"line 1\d: the file seems cut off.*{cause}"):
+        loads(start + ending, "fll")
 
 
 @every_format

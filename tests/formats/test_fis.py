@@ -121,9 +121,8 @@ def test_fuzzylite_adds_heights_and_options():
     assert (system.outputs[0].default, system.outputs[0].clamp) == (1, True)
 
 
-@pytest.mark.parametrize("count", [0, 7])
-def test_a_stale_number_of_rules_is_ignored(count):
-    assert read("NumRules=1", f"NumRules={count}") == read()
+def test_rules_beyond_a_stale_count_are_read():
+    assert read("NumRules=1", "NumRules=0") == read("NumRules=1", "NumRules=0", ": 1\n", ": 1") == read()
 
 
 @pytest.mark.parametrize(
@@ -138,7 +137,7 @@ def test_a_stale_number_of_rules_is_ignored(count):
         (("1 0, 1", "1, 1"), "line 33: expected a rule of 2 inputs' terms"),
         (("(1)", "(2)"), "line 33: a rule's weight must be from 0 to 1"),
         (("NumInputs=2", "NumInputs=3"), r"line 33: the file ends without an \[Input3\] section"),
-        (("NumRules=1", "NumRules=2", ": 1\n", ": 1"), "line 33: the file ends after 1 of its 2 rules"),
+        (("NumRules=1", "NumRules=2"), "line 33: the file ends after 1 of its 2 rules; .* set NumRules=1"),
     ],
 )
 def test_faults_have_their_line(changes, cause):

@@ -1,5 +1,6 @@
 """What we write gives the same answers in the format's own tool."""
 
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -9,7 +10,8 @@ import pytest
 
 import fastfuzzy as ff
 from fastfuzzy.formats import dumps
-from tests.formats.models import answers, assert_close, every_shape, rows, written
+from fastfuzzy.inference.shapes import Shape
+from tests.formats.models import answers, assert_close, every_shape, pick, rows, sampled, written
 
 needs_fuzzylite = pytest.mark.skipif(not shutil.which("fuzzylite"), reason="needs the fuzzylite program")
 
@@ -27,16 +29,16 @@ def run(*command, folder):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
 
 
-def sampled(system, points, scheme):
-    outputs = [replace(output, sampling=ff.Sampling(points, scheme)) for output in system.outputs]
-    return ff.System(system.inputs, outputs, system.blocks)
-
-
-def fuzzylite(text, X, folder):
-    (folder / "model.fll").write_text(text, encoding="utf-8")
+def fuzzylite(text, X, folder, name="model.fll"):
+    """Its answers, or None if it refuses an .fcl file."""
+    (folder / name).write_text(text, encoding="utf-8")
     np.savetxt(folder / "rows.fld", X)
     options = ["-of", "fld", "-d", "rows.fld", "-decimals", "12", "-dheader", "false", "-dinputs", "false"]
-    result = run("fuzzylite", "-i", "model.fll", *options, folder=folder)
+    result = run("fuzzylite", "-i", name, *options, folder=folder)
+    if name == "model.fcl" and re.search(
+        r"\[(syntax|factory|conversion) error\]", result.stdout + result.stderr
+    ):
+        return None
     assert "error" not in result.stdout + result.stderr, text
     return np.loadtxt(result.stdout.splitlines(), ndmin=2)
 
@@ -107,6 +109,39 @@ def test_fuzzylite_agrees_on_what_is_rewritten(tmp_path):
     system = ff.System([x], outputs, rules)
     X = rows(system)
     assert_close(system, fuzzylite(dumps(system, "fll"), X, tmp_path), answers(system, X), 1e-3)
+
+
+@needs_fuzzylite
+@pytest.mark.parametrize("daring", [0.0, 0.15])
+def test_fuzzylite_agrees_on_fcl_or_refuses_it(tmp_path, daring):
+    """Curves are left out, since fuzzylite and jFuzzyLogic have no name for one in common."""
+    # The rows' seed would put one within 1e-6 of an edge, which fuzzylite takes to be on it.
+    rng, n_read = np.random.default_rng(1), 0
+
+    def straight(variable):
+        terms = {
+            name: pick(rng, every_shape(rng)[:9]) if isinstance(term, Shape) else term
+            for name, term in variable.terms.items()
+        }
+        return replace(variable, terms=terms)
+
+    for curved, _ in written("fcl", 40, daring):
+        system = ff.System([*map(straight, curved.inputs)], [*map(straight, curved.outputs)], curved.blocks)
+        X = rows(system, margin=0.1)
+        if (theirs := fuzzylite(dumps(system, "fcl"), X, tmp_path, "model.fcl")) is not None:
+            assert_close(system, theirs, answers(sampled(system, 100, "midpoints"), X), 1e-6)
+            n_read += 1
+    assert n_read > 20
+
+
+@needs_fuzzylite
+@pytest.mark.parametrize("format", ["fll", "fcl"])
+def test_fuzzylite_keeps_a_vertical_edge_at_the_end_of_a_point_list(tmp_path, format):
+    x = ff.Variable("x", (0, 4), {"a": ff.Points([(0, 0), (0, 1), (2, 0.5), (4, 0.75), (4, 0)])})
+    y = ff.Variable("y", (0, 1), {"one": ff.Constant(1), "zero": ff.Constant(0)})
+    text = dumps(ff.System([x], [y], "if x is a then y is one; if x is not a then y is zero"), format)
+    found = fuzzylite(text, [-0.5, 0, 4, 4.5], tmp_path, f"model.{format}")
+    assert found.ravel().tolist() == [0, 1, 0.75, 0]
 
 
 @pytest.mark.skipif(not shutil.which("octave"), reason="needs Octave")

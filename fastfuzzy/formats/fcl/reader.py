@@ -247,9 +247,7 @@ class _Reader:
         ):
             method = "weighted_average"
         if method not in TSUKAMOTO:
-            if any(isinstance(term, Formula) for term in terms) and output.range[1] == math.inf:
-                problem = "has sets that depend on the inputs, or a formula and no RANGE"
-                raise FuzzyError(f"the output {output.name!r} {problem}")
+            self._check_fixed(output)
         elif has_wide_sets and not self.by_fuzzylite:
             raise FuzzyError(f"the METHOD of {output.name!r} is for singletons; its fuzzy sets need COG")
         elif not has_wide_sets and any(isinstance(term, Points) for term in sets):
@@ -258,6 +256,19 @@ class _Reader:
             singletons = {name: term for name, term in output.terms.items() if isinstance(term, Singleton)}
             output.terms |= {name: Constant(term.value) for name, term in singletons.items()}
         output.defuzzify_by(method, self.sampling if has_wide_sets or not sets else None)
+
+    def _check_fixed(self, output: VariableDraft) -> None:
+        """Sets that are integrated must be the same for every row."""
+        for name, term in output.terms.items():
+            if isinstance(term, Formula):
+                self.cursor.line, place = output.term_lines[name], f"term {name!r} of {output.name!r}"
+                for other in term.parsed.names:
+                    if other not in ("x", output.name) and other in self.drafts:
+                        raise FuzzyError(
+                            f"{place} depends on the input {other!r}; an output's sets must be fixed"
+                        )
+                if output.range[1] == math.inf:
+                    raise FuzzyError(f"{place} is a formula, so the output needs a RANGE")
 
     def _rule_block(self, section: Section, translate: RuleTranslator) -> BlockDraft:
         draft = BlockDraft(self._title(section))

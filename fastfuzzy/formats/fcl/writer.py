@@ -1,9 +1,16 @@
-"""Writes standard .fcl, with jFuzzyLogic's extensions for curves and formulas."""
+"""Writes standard .fcl, with jFuzzyLogic's extensions for curves and formulas.
+
+fuzzylite wants ACCU under DEFUZZIFY, and jFuzzyLogic wants it in the RULEBLOCK. To serve both, the first is
+in a comment that fuzzylite does not know for one, and the second on a heading, which it takes for a name.
+fuzzylite skips a rule that it cannot read, so a model that it would misread has ACCU in the usual way, and is
+refused there.
+"""
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
@@ -12,15 +19,16 @@ import numpy as np
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.formats import rewriting
 from fastfuzzy.formats.fcl import PARTNERS, SHAPES
+from fastfuzzy.formats.fll.writer import RESERVED
 from fastfuzzy.formats.formulas import decimal, formula_text, short_enough
 from fastfuzzy.formats.notes import Naming, disguise
-from fastfuzzy.formats.rewriting import connectives, rules_of
-from fastfuzzy.formats.shapes import simplest, slanted
+from fastfuzzy.formats.rewriting import connectives, hedges_inward, rules_of
+from fastfuzzy.formats.shapes import point_list, simplest, slanted
 from fastfuzzy.formats.vocabulary import DEFUZZIFIERS, S_NORMS, T_NORMS
 from fastfuzzy.inference.curves import Cosine, SigmoidDifference, TwoSidedGaussian
 from fastfuzzy.inference.model import Model, is_weighted
 from fastfuzzy.inference.polylines import Points, Polyline, Singleton
-from fastfuzzy.inference.rules import Condition, Is, Join, Rule, RuleBlock
+from fastfuzzy.inference.rules import Condition, Hedged, Is, Join, Rule, RuleBlock
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant, Formula, Linear, Term
@@ -57,6 +65,8 @@ def write(system: System) -> Iterator[str]:
         _check_output(output, model)
     clamped = [_clamped(variable, model) for variable in model.inputs if variable.clamp]
     model, comments = disguise(rewriting.with_variables(model, clamped), _NAMING)
+    model = rewriting.map_rules(model, _plain_rules)
+    is_shared = _suits_fuzzylite(model)
     yield from comments
     yield from [f"FUNCTION_BLOCK {model.name}", "", "VAR_INPUT"]
     yield from (f"    {one.name} : REAL; (* RANGE{_range(one)} *)" for one in model.inputs)
@@ -72,7 +82,11 @@ def write(system: System) -> Iterator[str]:
     for variable in model.inputs:
         yield from [f"FUZZIFY {variable.name}", *_terms(variable, None), "END_FUZZIFY", ""]
     for output in model.outputs:
-        yield f"DEFUZZIFY {output.name}"
+        if is_shared and not is_weighted(output):
+            yield f"DEFUZZIFY {output.name} (*"
+            yield f"    ACCU : {S_NORMS.write('aggregation', output.aggregation, 'fll')}; // for fuzzylite alone *)"
+        else:
+            yield f"DEFUZZIFY {output.name}"
         yield from _terms(output, inputs if is_weighted(output) else None)
         yield f"    METHOD : {DEFUZZIFIERS.write('defuzzifier', output.defuzzifier, 'fcl')};"
         if output.hold or not math.isnan(output.default):
@@ -83,8 +97,40 @@ def write(system: System) -> Iterator[str]:
         for accumulation, rules in _by_accumulation(block, model).items():
             name = rewriting.unique(block.name if _is_name(block.name) else "rules", names)
             names.add(name)
-            yield from [f"RULEBLOCK {name}", *_block(block, accumulation, rules), "END_RULEBLOCK", ""]
+            heading = [f"RULEBLOCK {name}", f"    ACCU : {_ACCUMULATIONS[accumulation]};"]
+            yield from ["".join(heading)] if is_shared else heading
+            yield from [*_block(block, rules), "END_RULEBLOCK", ""]
     yield "END_FUNCTION_BLOCK"
+
+
+def _plain_rules(rule: Rule, block: RuleBlock) -> list[Rule]:
+    """The tools list conclusions differently and disagree about their weight, so each gets its own rule."""
+    with suppress(FuzzyError):
+        rule = rule._replace(condition=hedges_inward(cast(Condition, rule.condition), block))
+    return [rule._replace(conclusions=(part,)) for part in rule.conclusions]
+
+
+def _suits_fuzzylite(model: Model) -> bool:
+    """Whether fuzzylite will give our answers, or else refuse the file by itself."""
+    terms = [term for variable in model.variables.values() for term in variable.terms.values()]
+    names = {name for variable in model.variables.values() for name in (variable.name, *variable.terms)}
+    if any(isinstance(term, Linear) for term in terms) and {"x", "pi"} & model.variables.keys():
+        return False
+    for output in model.outputs:  # It sums the rules of a value, whatever ACCU says.
+        concluded = [part.term for _, part in model.votes[output.name]]
+        if is_weighted(output) and output.aggregation != "sum" and len(set(concluded)) < len(concluded):
+            return False
+    return not (
+        names & RESERVED
+        or any(isinstance(term, Singleton) for term in terms)
+        or any(_has_negated_bracket(rule.condition) for rule in model.rules)
+    )
+
+
+def _has_negated_bracket(condition: Condition | None) -> bool:
+    if isinstance(condition, Join):
+        return any(map(_has_negated_bracket, condition.parts))
+    return isinstance(condition, Hedged)
 
 
 def _range(variable: Variable) -> str:
@@ -139,7 +185,8 @@ def _value(term: Term, inputs: Sequence[str]) -> str:
         products = [
             f"{decimal(slope)} * {name}" for slope, name in zip(term.slopes, inputs, strict=True) if slope
         ]
-        return "FUNCTION " + short_enough(" + ".join([*products, decimal(term.intercept)]))
+        # fuzzylite knows only this spelling, and jFuzzyLogic any.
+        return "Function " + short_enough(" + ".join([*products, decimal(term.intercept)]))
     formula = cast(Formula, term)
     text = formula_text(formula, _OPERATIONS)
     return "FUNCTION " + short_enough(
@@ -152,10 +199,7 @@ def _set(shape: Shape) -> str:
         return str(shape.value)
     shape = simplest(shape)
     if isinstance(shape, Polyline):
-        # Only at a vertical edge is a triangle or a trapezoid plainer than the standard's points.
-        has_vertical_edge = len(shape.corners()) < len(shape.vertices())
-        if not (has_vertical_edge and shape.height == 1 and type(shape) in _KINDS):
-            return " ".join(f"({x}, {y * shape.height})" for x, y in slanted(shape))
+        return " ".join(f"({x}, {y * shape.height})" for x, y in point_list(shape))
     if shape.height != 1:
         raise FuzzyError(f"a {type(shape).__name__} of height {shape.height:g}")
     match shape:
@@ -177,35 +221,29 @@ def _by_accumulation(block: RuleBlock, model: Model) -> dict[str, list[Rule]]:
     """ACCU belongs to a rule block, so outputs that aggregate differently need blocks of their own."""
     groups = defaultdict[str, list[Rule]](list)
     for rule in rules_of(block):
-        methods = [str(model.variables[part.variable].aggregation) for part in rule.conclusions]
-        for method in dict.fromkeys(methods):
-            parts = [part for part, own in zip(rule.conclusions, methods, strict=True) if own == method]
-            # The standard gives a weight to one conclusion, and jFuzzyLogic to all.
-            for together in [parts] if rule.weight == 1 else [[part] for part in parts]:
-                groups[method].append(rule._replace(conclusions=tuple(together)))
+        groups[str(model.variables[rule.conclusions[0].variable].aggregation)].append(rule)
     return groups
 
 
-def _block(block: RuleBlock, accumulation: str, rules: Sequence[Rule]) -> Iterator[str]:
+def _block(block: RuleBlock, rules: Sequence[Rule]) -> Iterator[str]:
     used = set[str]().union(*(connectives(rule.condition) for rule in rules))
     if used == {"and", "or"} and PARTNERS[str(block.conjunction)] != block.disjunction:
         raise FuzzyError(
             f"the conjunction {block.conjunction!r} beside the disjunction {block.disjunction!r}"
         )
-    if used == {"or"} and PARTNERS[str(block.conjunction)] != block.disjunction:
-        if block.disjunction == "sum":
-            raise FuzzyError("the disjunction 'sum'")
-        yield f"    OR : {S_NORMS.write('disjunction', block.disjunction, 'fcl')};"
-    else:
+    if "or" in used and block.disjunction == "sum":
+        raise FuzzyError("the disjunction 'sum'")
+    if used != {"or"}:
         yield f"    AND : {T_NORMS.write('conjunction', block.conjunction if used else 'min', 'fcl')};"
+    if "or" in used:
+        yield f"    OR : {S_NORMS.write('disjunction', block.disjunction, 'fcl')};"
     if block.implication not in ("min", "product"):
         raise FuzzyError(f"the implication {block.implication!r}")
     yield f"    ACT : {T_NORMS.write('implication', block.implication, 'fcl')};"
-    yield f"    ACCU : {_ACCUMULATIONS[accumulation]};"
-    for position, (condition, conclusions, weight) in enumerate(rules, 1):
-        then = ", ".join(f"{part.variable} IS {part.term}" for part in conclusions)
-        ending = "" if weight == 1 else f" WITH {weight}"
-        yield f"    RULE {position} : IF {_condition(cast(Condition, condition))} THEN {then}{ending};"
+    # The standard ignores the case of keywords, and fuzzylite needs those of a rule in lower case.
+    for position, (condition, (part,), weight) in enumerate(rules, 1):
+        then = f"{part.variable} is {part.term}" + ("" if weight == 1 else f" with {weight}")
+        yield f"    RULE {position} : if {_condition(cast(Condition, condition))} then {then};"
 
 
 def _condition(condition: Condition) -> str:
@@ -215,11 +253,11 @@ def _condition(condition: Condition) -> str:
             f"({_condition(part)})" if isinstance(part, Join) else _condition(part)
             for part in condition.parts
         )
-        return f" {condition.connective.upper()} ".join(parts)
+        return f" {condition.connective} ".join(parts)
     for hedge in condition.hedges:
         if hedge != "not":
             raise FuzzyError(f"the hedge {hedge!r}, in the condition: {condition!s:.300}")
-    negation = "NOT " * (len(condition.hedges) % 2)
+    negation = "not " * (len(condition.hedges) % 2)
     if isinstance(condition, Is):
-        return f"{condition.variable} IS {negation}{condition.term}"
+        return f"{condition.variable} is {negation}{condition.term}"
     return f"{negation}({_condition(condition.part)})"

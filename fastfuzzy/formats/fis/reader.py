@@ -74,7 +74,7 @@ class _Reader:
             raise FuzzyError("the file has no [System] section")
         self.system = self.sections["system", 0]
         self.sides = [self._side("Input"), self._side("Output")]
-        self.rules = self._rule_rows(ends_line=text.endswith("\n"))
+        self.rules = self._rule_rows()
         sections = [*self.sides[0], *self.sides[1]]
         check_counts(len(sections), sum(len(section.rows) for section in sections), len(self.rules))
         # fuzzylite writes its own version, from 4 up, where MATLAB and Octave write 1 to 3.
@@ -123,14 +123,18 @@ class _Reader:
         self.cursor.line = last_line
         return [self.sections[kind.lower(), position] for position in range(1, count + 1)]
 
-    def _rule_rows(self, ends_line: bool) -> list[tuple[int, str]]:
-        """NumRules is often stale, so it only counts against a file that also looks cut off."""
-        last_line = self.cursor.line
-        rows = self.sections.get(("rules", 0), _Section(0)).rows
+    def _rule_rows(self) -> list[tuple[int, str]]:
+        """A stale NumRules is too low, from rules added by hand. Only a count too high marks a cut."""
+        if ("rules", 0) not in self.sections:
+            raise FuzzyError("the file ends without a [Rules] section")
+        last_line, rows = self.cursor.line, self.sections["rules", 0].rows
         promised = number(self.text(self.system, "numrules") or "0")
-        if len(rows) < promised and not (rows and ends_line):
+        if len(rows) < promised:
             self.cursor.line = last_line
-            raise FuzzyError(f"the file ends after {len(rows)} of its {promised:g} rules")
+            raise FuzzyError(
+                f"the file ends after {len(rows)} of its {promised:.0f} rules; "
+                f"if it is not cut off, set NumRules={len(rows)}"
+            )
         return rows
 
     def _method(self, key: str, vocabulary: Vocabulary) -> str | None:

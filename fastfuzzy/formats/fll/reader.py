@@ -16,6 +16,7 @@ from fastfuzzy.formats.drafts import (
     span,
 )
 from fastfuzzy.formats.fll import ACTIVATIONS, SAMPLES
+from fastfuzzy.formats.fll.ending import check_closed, check_last_line
 from fastfuzzy.formats.fll.terms import read_term
 from fastfuzzy.formats.notes import restore
 from fastfuzzy.formats.rewriting import unique
@@ -38,7 +39,9 @@ _BLOCK_KEYS = ("description", "enabled", "conjunction", "disjunction", "implicat
 def read(text: str, exact: bool) -> System:
     check_counts(text.count("Variable:"), text.count("term:"), text.count("rule:"))
     name, description, drafts, blocks = "", "", [], []
-    with Cursor() as cursor:
+    last_line = text.rstrip().count("\n") + 1
+    with Cursor(last_line) as cursor:
+        check_closed(text)
         sections = _sections(text, cursor)
         kinds = [section[0][1] for section in sections]
         for kind in ("InputVariable", "OutputVariable", "RuleBlock"):
@@ -56,6 +59,11 @@ def read(text: str, exact: bool) -> System:
             else:
                 drafts.append(VariableDraft(cursor.line, title, kind == "outputvariable"))
                 _fill_variable(drafts[-1], entries, cursor, n_inputs, exact)
+        cursor.line = last_line
+        # Tools write an empty block with all of its operators.
+        if not blocks[-1].texts and len(blocks[-1].options) < 3:
+            raise FuzzyError("the file seems cut off: the last rule block lacks both rules and operators")
+        check_last_line(text, blocks[-1], drafts)
     variables = finish_variables(drafts)
     return restore(assemble(drafts, variables, parse_blocks(*variables, blocks), name, description), text)
 

@@ -12,11 +12,12 @@ from typing import cast
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.formats import rewriting
 from fastfuzzy.formats.fll import ACTIVATIONS, SAMPLES, SHAPES
+from fastfuzzy.formats.fll.ending import END, PROMISE
 from fastfuzzy.formats.fll.functions import as_formula
 from fastfuzzy.formats.formulas import OPERATIONS, decimal, formula_text, short_enough
 from fastfuzzy.formats.notes import Naming, disguise
 from fastfuzzy.formats.rewriting import exponent, hedges_inward, rules_of
-from fastfuzzy.formats.shapes import simplest, slanted
+from fastfuzzy.formats.shapes import point_list, simplest, slanted
 from fastfuzzy.formats.vocabulary import DEFUZZIFIERS, S_NORMS, T_NORMS, TSUKAMOTO
 from fastfuzzy.inference.curves import Arc, SemiEllipse, SShape, ZShape
 from fastfuzzy.inference.model import Model, is_weighted
@@ -31,7 +32,7 @@ from fastfuzzy.inference.variables import Variable
 _KINDS = {signature.kind: name for name, signature in SHAPES.items()}
 _OPERATIONS = OPERATIONS | {"ln": "log"}
 _HEDGES = {"not": "not", "seldom": "seldom", "intensely": "extremely"}
-_RESERVED = {
+RESERVED = {
     *_OPERATIONS,
     *_HEDGES,
     "if",
@@ -60,6 +61,7 @@ def write(system: System) -> Iterator[str]:
     model, comments = disguise(model, _naming(model))
     yield from comments
     yield f"Engine: {model.name}".rstrip()
+    yield PROMISE
     yield from _description(model.description)
     for variable in model.inputs:
         yield from _variable(variable, is_output=False)
@@ -67,13 +69,14 @@ def write(system: System) -> Iterator[str]:
         yield from _variable(variable, is_output=True)
     for block in model.blocks or [RuleBlock(())]:
         yield from _block(block)
+    yield END
 
 
 def _naming(model: Model) -> Naming:
     terms = (term for variable in model.variables.values() for term in variable.terms.values())
     # In any formula, fuzzylite takes x for the argument.
     has_formulas = any(isinstance(term, Formula | Arc | SemiEllipse) for term in terms)
-    reserved = _RESERVED | {"x", "pi"} if has_formulas else _RESERVED
+    reserved = RESERVED | {"x", "pi"} if has_formulas else RESERVED
 
     def is_name(name: str) -> bool:
         return bool(re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name)) and name.lower() not in reserved
@@ -144,7 +147,7 @@ def _term(term: Term, variable: Variable, is_value: bool) -> str:
         shape = Rectangle(shape.value, shape.value, height=shape.height)
     height = [shape.height] * (shape.height != 1)
     if isinstance(shape, Points):
-        return _listed("Discrete", [*(value for point in slanted(shape) for value in point), *height])
+        return _listed("Discrete", [*(value for point in point_list(shape) for value in point), *height])
     if isinstance(shape, Step):
         return _listed("Binary", [shape.edge, math.inf if shape.rising else -math.inf, *height])
     if (kind := _KINDS.get(type(shape))) is None:
