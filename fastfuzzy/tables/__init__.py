@@ -1,7 +1,7 @@
 """Tables in files, as people save them. This needs the ``cli`` extra, and knows nothing of fuzzy systems."""
 
-from fastfuzzy.tables.cells import Dialect
+from fastfuzzy.tables.cells import Dialect, read_cells
 from fastfuzzy.tables.numbers import Batch, read_numbers
 from fastfuzzy.tables.writing import TableWriter
 
-__all__ = ["Batch", "Dialect", "TableWriter", "read_numbers"]
+__all__ = ["Batch", "Dialect", "TableWriter", "read_cells", "read_numbers"]

@@ -74,6 +74,12 @@ class Grid:
             self._parquet = f"read_parquet({self._file}, hive_partitioning = false)"
             self.header = database.sql(f"FROM {self._parquet}").columns
 
+    def sniff(self) -> str:
+        """The separator if it is known, and otherwise DuckDB's guess."""
+        options = "comment = '', all_varchar = true, strict_mode = false, sample_size = 100"
+        guess = f"SELECT Delimiter FROM sniff_csv({self._file}, {options})"
+        return self.separator or str(self.database.sql(guess).fetchall()[0][0])
+
     def query(self, separator: str, width: int) -> str:
         """SQL for the first `width` cells of each row. In text, a cell past the end of its row is NULL."""
         names = [f"c{index}" for index in range(width)]
@@ -141,6 +147,15 @@ def open_grid(source: Source, dialect: Dialect) -> Iterator[Grid]:
             yield Grid(stack.enter_context(duckdb.connect(config=_SETTINGS)), path, separator)
     except (FuzzyError, duckdb.Error, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise FuzzyError(f"{'standard input' if is_stdin else source}: {_cause(error)}{remark}") from None
+
+
+def read_cells(source: Source, dialect: Dialect | None = None) -> list[Row]:
+    """Every row of a small table that is not blank, as text without surrounding spaces."""
+    with open_grid(source, dialect or Dialect()) as grid:
+        if grid.header is None:
+            return [[cell.strip() for cell in row] for row in grid.rows(grid.sniff())]
+        cells = f"SELECT coalesce(trim(COLUMNS(*)::VARCHAR), '') {grid.query('', len(grid.header))}"
+        return [grid.header, *map(list, grid.database.sql(cells).fetchall())]
 
 
 def literal(text: str) -> str:

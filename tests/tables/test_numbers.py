@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fastfuzzy.errors import FuzzyError
-from fastfuzzy.tables import Dialect, read_numbers
+from fastfuzzy.tables import Dialect, read_cells, read_numbers
 
 ROWS = [[2.5, 7], [7.25, -3.5], [9, 0.125]]
 CLEAN = "service,food\n2.5,7\n7.25,-3.5\n9,0.125\n"
@@ -150,6 +150,7 @@ def test_workbooks(tmp_path):
     book.save(path := tmp_path / "table.xlsx")
     assert_array_equal(numbers(path), ROWS)
     assert_array_equal(numbers(path, sheet="Other"), [[np.nan, 1 / 3]])
+    assert read_cells(path)[1:3] == [["", "Service", "Food"], ["", "2.5", "7"]]
     with pytest.raises(FuzzyError, match="did you mean 'Other'"):
         numbers(path, sheet="Others")
     with pytest.raises(FuzzyError, match="--sheet can name 'Other'"):
@@ -160,6 +161,7 @@ def test_parquet(tmp_path):
     columns = {"id": ["a", "b"], "Food": [7, None], "service": pa.array([0.1, 2], pa.float32())}
     pyarrow.parquet.write_table(pa.table(columns), path := tmp_path / "table.parquet")
     assert_array_equal(numbers(path), [[np.float32(0.1), 7], [2, np.nan]])
+    assert read_cells(path) == [["id", "Food", "service"], ["a", "7", "0.1"], ["b", "", "2.0"]]
     with pytest.raises(FuzzyError, match="data row 1 has 'a' in column 'id'"):
         numbers(path, ["id"])
 
@@ -182,3 +184,11 @@ def test_many_batches_keep_their_order_and_every_bit(saved):
 
 def test_long_rows(saved):
     assert numbers(saved("service,food,note\n" + f"1,2,{'x' * 50_000}\n" * 2500)).shape == (2500, 2)
+
+
+def test_cells_without_names(saved):
+    assert read_cells(saved(";a; b\n\na;0;0,5\nb;1,5;0\n")) == [
+        ["", "a", "b"],
+        ["a", "0", "0,5"],
+        ["b", "1,5", "0"],
+    ]
