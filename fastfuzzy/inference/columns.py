@@ -22,6 +22,8 @@ def real_array(values: object, what: str) -> Array:
     """`values` as an array of a real dtype, without a copy if it is one. Missing values become NaN."""
     if hasattr(values, "filled") and hasattr(values, "mask"):
         return np.where(values.mask, np.nan, real_array(np.asarray(values), what))
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "mask") and np.ndim(values[0]):
+        values = [real_array(row, what) for row in values]
     try:
         array = np.asarray(values)
     except ValueError:
@@ -52,6 +54,8 @@ def read_table(data: object, names: Sequence[str]) -> Table:
     """Match `data` to `names`: by name if it has names, and otherwise by position."""
     if isinstance(data, np.ndarray) and data.dtype.names:
         return _by_name(data, data.dtype.names, names)
+    if isinstance(data, list | tuple) and len(data) and (first := labelled(data[0], names)) is not None:
+        return _by_name(_transposed(data, names), list(first), names)
     if isinstance(data, np.ndarray | list | tuple):
         return _by_position(data, names)
     if isinstance(data, Mapping):
@@ -72,6 +76,24 @@ def read_table(data: object, names: Sequence[str]) -> Table:
     if hasattr(data, "keys") and len(names) > 1:  # one labelled row, such as a pandas Series
         return _by_name(data, list(data.keys()), names)
     return _by_position(data, names)
+
+
+def labelled(row: Any, names: Sequence[str]) -> dict[Any, Any] | None:
+    """The values by label of a mapping or a record, or of a series or a named tuple that names an input."""
+    if isinstance(row, Mapping):
+        return dict(row)
+    if fields := getattr(getattr(row, "dtype", None), "names", None):
+        return {field: row[field] for field in fields}
+    pairs = row._asdict() if hasattr(row, "_asdict") else dict(row.items()) if hasattr(row, "items") else {}
+    return pairs if not pairs.keys().isdisjoint(names) else None
+
+
+def _transposed(rows: Sequence[Any], names: Sequence[str]) -> dict[str, list[Any]]:
+    """Labelled rows as columns. A value that a later row omits is missing."""
+    records = [labelled(row, names) for row in rows]
+    if None in records:
+        raise FuzzyError(f"row 0 of X has labelled values, but row {records.index(None)} does not")
+    return {name: [record.get(name) for record in records if record is not None] for name in names}
 
 
 def _by_position(data: object, names: Sequence[str]) -> Table:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fastfuzzy._native.machine import Program, RowCaller
 from fastfuzzy.errors import FuzzyError, nearest
 from fastfuzzy.inference.batches import run
-from fastfuzzy.inference.columns import Array, Table, read_table, real_array
+from fastfuzzy.inference.columns import Array, Table, labelled, read_table, real_array
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.lowering.stages import Stage, lower, needs_inputs
 from fastfuzzy.inference.model import Model, Rules, build_model
@@ -228,8 +228,7 @@ class System(RowCaller):
         """One row's inputs in order. The compiled call comes here for anything but plain numbers."""
         names = [variable.name for variable in self.inputs]
         if len(values) == 1 and not named:
-            if hasattr(values[0], "keys"):
-                row = values[0]
+            if (row := labelled(values[0], names)) is not None:
                 values, named = (), {name: row[name] for name in names if name in row}
             elif isinstance(values[0], list | tuple) or np.ndim(values[0]) == 1:
                 values = list(values[0])
@@ -244,9 +243,9 @@ class System(RowCaller):
             if name in given:
                 raise FuzzyError(f"input {name!r} is given twice")
         given |= named
-        if missing := [repr(name) for name in names if name not in given]:
-            raise FuzzyError(f"no value is given for {', '.join(missing)}")
-        arrays = [real_array(given[name], f"input {name!r}") for name in names]
+        arrays = [real_array(given[name], f"input {name!r}") for name in names if name in given]
         if any(array.ndim for array in arrays):
             raise FuzzyError("a call takes one number for each input; use evaluate for many rows")
+        if missing := [repr(name) for name in names if name not in given]:
+            raise FuzzyError(f"no value is given for {', '.join(missing)}")
         return tuple(map(float, arrays))

@@ -214,3 +214,41 @@ def test_an_unfit_out_is_refused(out):
 def test_bad_tables_are_refused_with_the_cause(data, cause):
     with pytest.raises(ff.FuzzyError, match=cause):
         SYSTEM.evaluate(data)
+
+
+def labelled_rows():
+    frame = pd.DataFrame({"b": X[:5, 1], "other": 1.0, "a": X[:5, 0]})
+    return {
+        "dicts": frame.to_dict("records"),
+        "named tuples": list(frame.itertuples()),
+        "series": [row for _, row in frame.iterrows()],
+        "records": list(frame.to_records()),
+    }
+
+
+@pytest.mark.parametrize("form", labelled_rows())
+def test_labelled_rows_are_matched_by_name(form, expected):
+    rows = labelled_rows()[form]
+    assert_array_equal(SYSTEM.evaluate(rows), expected[:5])
+    assert_allclose([SYSTEM(row) for row in rows], expected[:5], rtol=1e-14)
+
+
+def test_rows_whose_labels_name_no_input_are_matched_by_position(expected):
+    frame = pd.DataFrame(X[:5])
+    assert_array_equal(SYSTEM.evaluate(list(frame.itertuples(index=False))), expected[:5])
+    assert_array_equal(SYSTEM.evaluate([row for _, row in frame.iterrows()]), expected[:5])
+
+
+def test_a_value_missing_from_a_row_in_a_list(expected):
+    wanted = [expected[0], [math.nan] * 2]
+    assert_array_equal(SYSTEM.evaluate([dict(zip("ab", X[0], strict=True)), {"a": 1}]), wanted)
+    assert_array_equal(SYSTEM.evaluate(list(np.ma.array(X[:2], mask=[[0, 0], [0, 1]]))), wanted)
+    with pytest.raises(ff.FuzzyError, match="no column 'b'"):
+        SYSTEM.evaluate([{"a": 1}])
+    with pytest.raises(ff.FuzzyError, match="row 1 does not"):
+        SYSTEM.evaluate([{"a": 1, "b": 2}, (1, 2)])
+
+
+def test_a_call_on_a_whole_table_points_to_evaluate():
+    with pytest.raises(ff.FuzzyError, match="use evaluate"):
+        SYSTEM(X)
