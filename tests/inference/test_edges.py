@@ -112,6 +112,17 @@ def test_a_narrow_set_is_not_missed(method, term, aggregation):
     assert defuzzified(method, *fired, aggregation=aggregation) == pytest.approx(3.3, abs=1e-4)
 
 
+@pytest.mark.parametrize("aggregation", ["probor", "einstein"])
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [(ff.Step(5), 7.5), (ff.Ramp(4, 6), 112 / 15), (ff.Sigmoid(5, 10), 7.5 - math.pi**2 / 3000)],
+    ids=repr,
+)
+def test_an_edge_in_the_very_middle_of_the_range(aggregation, term, expected):
+    centroid = defuzzified("centroid", (term, 0.6), implication="product", aggregation=aggregation)
+    assert centroid == pytest.approx(expected, abs=1e-4)
+
+
 def test_vertical_edges_are_one_on_the_edge():
     assert_array_equal(ff.Triangle(5, 5, 10)([4, np.nextafter(5, 0), 5, 7.5]), [0, 0, 1, 0.5])
     assert_array_equal(ff.Trapezoid(7, 8, 10, 10)([10, np.nextafter(10, 11)]), [1, 0])

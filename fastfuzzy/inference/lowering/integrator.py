@@ -176,18 +176,20 @@ def _gauss_plan(members: tuple[OutputSet, ...], repeats: tuple[int, ...], axis: 
         return x, (halves * shares).ravel(), values_at(x * axis.unit + axis.origin)
 
     def integrals(starts: Floats, stops: Floats) -> Floats:
-        """Of each set, and of the sharpest shapes that the operators can make from them."""
-        _, weights, values = rule(starts, stops)
+        """The areas and the moments of each set, and of the sharpest shapes that the operators can make."""
+        x, weights, values = rule(starts, stops)
         misses = (1 - values) ** (2 * np.array(repeats)[:, None])
         tests = np.vstack([values, values / (2 - values), 1 - misses, 1 - misses.prod(axis=0)])
-        return (tests * weights).reshape(len(tests), -1, 8).sum(axis=2)  # type: ignore[no-any-return]
+        # An edge in the middle of a panel leaves the area right, and shows only in the moment.
+        masses = np.stack([tests * weights, tests * (weights * (x - knots[0]))])
+        return masses.reshape(2, len(tests), -1, 8).sum(axis=3)  # type: ignore[no-any-return]
 
     knots = np.unique(curved_sheet(members, axis, Fineness(None, 8e-3 / max(repeats), 0.3)).x)
-    fine = np.pad(integrals(knots[:-1], knots[1:]), ((0, 0), (1, 0))).cumsum(axis=1)
+    fine = np.pad(integrals(knots[:-1], knots[1:]), ((0, 0), (0, 0), (1, 0))).cumsum(axis=2)
     panels, firsts, lasts = [], np.array([0]), np.array([len(knots) - 1])
     while len(firsts):
-        errors = np.abs(integrals(knots[firsts], knots[lasts]) - (fine[:, lasts] - fine[:, firsts]))
-        is_done = (errors <= 3e-7 * fine[:, -1:]).all(axis=0) | (lasts - firsts == 1)
+        errors = np.abs(integrals(knots[firsts], knots[lasts]) - (fine[..., lasts] - fine[..., firsts]))
+        is_done = (errors <= 3e-7 * fine[0, :, -1:]).all(axis=(0, 1)) | (lasts - firsts == 1)
         panels += firsts[is_done].tolist()
         firsts, lasts = firsts[~is_done], lasts[~is_done]
         firsts, lasts = np.append(firsts, (firsts + lasts) // 2), np.append((firsts + lasts) // 2, lasts)
