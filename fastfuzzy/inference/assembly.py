@@ -98,6 +98,8 @@ class _Layout:
             self.work += int(_WORK_PER_NUMBER[node.op] * len(node.numbers))
         elif node.op == "grid":
             self.work += 10 * math.prod(node.indices[7 : 7 + node.indices[0]])
+        elif node.op == "tops":
+            self.work += 100 * int(node.indices[1])  # for each hill
         elif node.op in ("tabled_cells", "strongest"):
             self.work += node.indices[0] * (20 + len(operands))
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 from fastfuzzy.inference.graph import BATCH, Node, in_order
 
@@ -21,19 +22,20 @@ def fuse(roots: Sequence[Node]) -> list[Node]:
         elif node.op == "union":
             fused[node] = _union(args)
         else:
-            fused[node] = Node(node.op, args, node.numbers, node.indices, node.width)
+            numbers = list(node.numbers) if node.op in _JOINED.values() else node.numbers
+            fused[node] = Node(node.op, args, numbers, node.indices, node.width)
     return [fused[root] for root in roots]
 
 
 def _chain(op: str, args: list[Node], is_private: list[bool]) -> Node:
     """`is_private` marks the operands that nothing else reads, which can be taken apart."""
     if all(is_private) and all(arg.op == _JOINED.get(op) for arg in args):
-        # One exponential serves a whole product of Gaussians.
-        operands, numbers = list(args[0].args), list(args[0].numbers)
-        for arg in args[1:]:
-            operands += arg.args
-            numbers += arg.numbers
-        return Node(args[0].op, operands, numbers)
+        # One exponential serves a whole product of Gaussians. It grows in place, as a copy at each step is quadratic.
+        whole, *others = args
+        for other in others:
+            cast(list[Node], whole.args).extend(other.args)
+            cast(list[float], whole.numbers).extend(other.numbers)
+        return whole
     if is_private[0] and args[0].op == op and len(args[0].args) + len(args) <= BATCH:
         return Node(op, [*args[0].args, *args[1:]])
     return Node(op, args)

@@ -9,6 +9,7 @@ from fastfuzzy.inference.graph import Node, clip, column, constant, fold, s_norm
 from fastfuzzy.inference.lowering.activation import activate
 from fastfuzzy.inference.lowering.grid import Grid, find_grid
 from fastfuzzy.inference.lowering.hedges import bound_under, hedged
+from fastfuzzy.inference.lowering.underflow import may_underflow
 from fastfuzzy.inference.model import Model, Vote, is_weighted
 from fastfuzzy.inference.operators import Hedge
 from fastfuzzy.inference.rules import Conclusion, Condition, Hedged, Is, RuleBlock
@@ -36,6 +37,7 @@ class Firing:
         self._joins: dict[tuple[str, Node, Node], Node] = {}
         self._strengths: dict[tuple[int, bool], Node] = {}
         self._concluded: dict[tuple[str, bool], dict[str, Node]] = {}
+        self._remainders: dict[tuple[str, bool], Node] = {}
 
     def degree(self, claim: Is, upper: bool) -> Node:
         """The truth of ``variable is term``."""
@@ -129,6 +131,12 @@ class Firing:
             )
         return self._concluded[output.name, upper]
 
+    def _remainder(self, name: str, upper: bool) -> Node:
+        """The degree to which no ``if`` rule for an output fires."""
+        if (name, upper) not in self._remainders:
+            self._remainders[name, upper] = hedged(self.greatest(self.model.votes[name], not upper), ("not",))
+        return self._remainders[name, upper]
+
     def _truth(self, condition: Condition, block: RuleBlock, upper: bool) -> Node:
         if isinstance(condition, Is):
             return self.degree(condition, upper)
@@ -152,8 +160,9 @@ class Firing:
         if self.given:
             self._strengths[rule_idx, upper] = column(rule_idx + len(rules) * (upper and self.model.is_type2))
         elif rule.condition is None:
-            others = self.greatest(self.model.votes[rule.conclusions[0].variable], not upper)
-            self._strengths[rule_idx, upper] = hedged(others, ("not",)) * rule.weight
+            self._strengths[rule_idx, upper] = (
+                self._remainder(rule.conclusions[0].variable, upper) * rule.weight
+            )
         elif block.activation is None:
             self._strengths[rule_idx, upper] = self._truth(rule.condition, block, upper) * rule.weight
         else:
@@ -164,8 +173,14 @@ class Firing:
                 for index in ([rule_idx] if is_alone else range(first, first + len(block.rules)))
                 if (condition := rules[index].condition) is not None
             }
-            for index, strength in zip(raw, activate(list(raw.values()), block.activation), strict=True):
+            activated = activate(list(raw.values()), block.activation, self._heeds_faint)
+            for index, strength in zip(raw, activated, strict=True):
                 self._strengths[index, upper] = strength
+
+    @cached_property
+    def _heeds_faint(self) -> bool:
+        """Grids are forgone where strengths are to be followed below underflow."""
+        return not self.allow_grids and may_underflow(self.model)
 
     @cached_property
     def _block_starts(self) -> list[int]:

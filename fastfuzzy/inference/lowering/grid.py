@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
 from typing import cast
 
 import numpy as np
@@ -138,11 +139,16 @@ def _layers(model: Model, claims: list[Is]) -> Layers:
     """Deal one input's claims into the fewest layers within which no two can hold at once."""
     supports = {claim: _support(model, claim) for claim in claims}
     layers: Layers = []
+    ends: list[tuple[float, bool, int]] = []  # a heap of where each layer ends, and its position
     for claim in sorted(claims, key=lambda claim: (supports[claim].low, not supports[claim].low_closed)):
-        layer = next((layer for layer in layers if _ends_before(supports[layer[-1]], supports[claim])), None)
-        if layer is None:
-            layers.append(layer := [])
-        layer.append(claim)
+        support = supports[claim]
+        if ends and _ends_before(supports[layers[ends[0][2]][-1]], support):
+            position = heappop(ends)[2]
+        else:
+            position = len(layers)
+            layers.append([])
+        layers[position].append(claim)
+        heappush(ends, (support.high, support.high_closed, position))
     return layers
 
 

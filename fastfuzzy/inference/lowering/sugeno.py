@@ -9,7 +9,7 @@ import numpy as np
 from fastfuzzy.inference.graph import BATCH, Node, after, constant, fold, linear, select
 from fastfuzzy.inference.lowering.firing import Firing
 from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline
-from fastfuzzy.inference.lowering.underflow import lift
+from fastfuzzy.inference.lowering.underflow import lift, lift_intervals
 from fastfuzzy.inference.model import Vote
 from fastfuzzy.inference.polylines import Singleton
 from fastfuzzy.inference.shapes import Shape
@@ -148,8 +148,8 @@ def _interval(concluder: Concluder, lifted: bool) -> Answer:
     firing, output = concluder.firing, concluder.output
     votes, aggregation = firing.model.votes[output.name], cast(str, output.aggregation)
     below, above = (firing.merge(votes, _term_name, aggregation, upper) for upper in (False, True))
-    strengths = [*(below[name] for name in above), *above.values()]
-    weights = lift(strengths) if lifted else strengths
+    strengths = [below[name] for name in above], list(above.values())
+    lower, upper = lift_intervals(*strengths) if lifted else strengths
     lows, highs = [], []
     for name, strength in above.items():
         ends = [concluder.value(name, strength, True)]
@@ -157,5 +157,5 @@ def _interval(concluder: Concluder, lifted: bool) -> Answer:
             ends.append(concluder.value(name, strength, False))
         lows.append(fold("min", ends))
         highs.append(fold("max", ends))
-    low, high = mean_bounds(weights[: len(above)], weights[len(above) :], lows, highs)
-    return Answer(low, high, fold("max", list(above.values())))
+    low, high = mean_bounds(lower, upper, lows, highs)
+    return Answer(low, high, fold("max", strengths[0]))

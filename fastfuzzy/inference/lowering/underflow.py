@@ -14,6 +14,7 @@ from fastfuzzy.inference.terms import bounds
 FAINT = 1e-280
 _LONG_PRODUCT = 12
 _LOG_2 = math.log(2)
+_LOG_OVERWHELMING = math.log(1e30)
 
 
 def may_underflow(model: Model) -> bool:
@@ -32,13 +33,42 @@ def may_underflow(model: Model) -> bool:
 
 def lift(strengths: Sequence[Node]) -> list[Node]:
     """The strengths, all scaled up alike if that is needed to bring the greatest to `FAINT`."""
+    logs = _logarithms(strengths)
+    greatest = _greatest(logs)
+    # The greatest is subtracted first, as it may be too large for the target to be added to it.
+    target = clip(greatest, math.log(FAINT), math.inf)
+    return [apply("exp", log - greatest + target) for log in logs]
+
+
+def lift_intervals(lower: Sequence[Node], upper: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """Weights that give the same Karnik-Mendel interval, of which the greatest lower one is 1.
+
+    An upper weight far above that pins an end to its rule's value, by however much it is above.
+    """
+    logs = _logarithms([*lower, *upper])
+    greatest = _greatest(logs[: len(lower)])
+    weights = [apply("exp", clip(log - greatest, -math.inf, _LOG_OVERWHELMING)) for log in logs]
+    return weights[: len(lower)], weights[len(lower) :]
+
+
+def ranks(strengths: Sequence[Node]) -> list[Node]:
+    """The strengths, with those below `FAINT` replaced by numbers that are in the same order and do not underflow."""
+    scale = constant(FAINT * math.log(FAINT))
+    return [
+        select(strength - FAINT, strength, scale / log)
+        for strength, log in zip(strengths, _logarithms(strengths), strict=True)
+    ]
+
+
+def _greatest(logs: Sequence[Node]) -> Node:
+    return clip(fold("max", logs), -1e308, math.inf)
+
+
+def _logarithms(strengths: Sequence[Node]) -> list[Node]:
     logs: dict[Node, Node] = {}
     for node in in_order(strengths):
         logs[node] = _logarithm(node, logs)
-    greatest = clip(fold("max", [logs[strength] for strength in strengths]), -1e308, math.inf)
-    # The greatest is subtracted first, as it may be too large for the target to be added to it.
-    target = clip(greatest, math.log(FAINT), math.inf)
-    return [apply("exp", logs[strength] - greatest + target) for strength in strengths]
+    return [logs[strength] for strength in strengths]
 
 
 def _logarithm(node: Node, logs_of: dict[Node, Node]) -> Node:

@@ -1,0 +1,50 @@
+"""Rows so far from every rule that their strengths are not floating-point numbers."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import softmax
+
+import fastfuzzy as ff
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+
+CENTRES, VALUES = np.array([0.0, 0.01, 0.02]), np.array([1.0, 4.0, 9.0])
+RULES = [f"if x is t{k} then y is t{k}" for k in range(3)]
+FAR = np.array([-60.0, 50.0, 200.0])
+
+
+def variable(name, terms):
+    return ff.Variable(name, (0, 10), {f"t{k}": term for k, term in enumerate(terms)})
+
+
+@pytest.mark.parametrize(
+    ("activation", "kept"),
+    [
+        (ff.Activation("highest"), [[0], [2], [2]]),
+        (ff.Activation("highest", count=2), [[0, 1], [1, 2], [1, 2]]),
+        (ff.Activation("lowest"), [[2], [0], [0]]),
+        (ff.Activation("first"), [[0]] * 3),
+        (ff.Activation("last", count=2), [[1, 2]] * 3),
+        (ff.Activation("threshold", comparison=">"), [[0, 1, 2]] * 3),
+        (ff.Activation("proportional"), [[0, 1, 2]] * 3),
+    ],
+    ids=str,
+)
+def test_activation_chooses_among_faint_rules(activation, kept):
+    x, y = variable("x", [ff.Gaussian(c, 1) for c in CENTRES]), variable("y", map(ff.Constant, VALUES))
+    system = ff.System([x], [y], ff.RuleBlock(RULES, activation=activation))
+    expected = [softmax(-0.5 * (at - CENTRES[k]) ** 2) @ VALUES[k] for at, k in zip(FAR, kept, strict=True)]
+    assert_allclose(system.evaluate(FAR), expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("conclusion", [ff.Constant, lambda value: ff.Linear([1e-300], value)])
+@pytest.mark.parametrize("lower_sigma", [0.5, 0.9, 0.99, 0.9999])
+def test_a_type2_interval_keeps_faint_rules(conclusion, lower_sigma):
+    centres, rows = np.array([0.0, 4.0, 9.0]), np.linspace(-70, 70, 141)
+    x = variable("x", [ff.IntervalType2(ff.Gaussian(c, 1), ff.Gaussian(c, lower_sigma)) for c in centres])
+    system = ff.System([x], [variable("y", map(conclusion, VALUES))], RULES)
+    upper = -0.5 * (rows[:, None, None] - centres) ** 2
+    takes_upper = np.array(list(np.ndindex(2, 2, 2)), dtype=bool)
+    means = softmax(np.where(takes_upper, upper, upper / lower_sigma**2), axis=2) @ VALUES
+    assert_allclose(system.interval(rows), np.column_stack([means.min(axis=1), means.max(axis=1)]), rtol=1e-9)
