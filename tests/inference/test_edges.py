@@ -10,6 +10,8 @@ from scipy.special import softmax
 
 import fastfuzzy as ff
 
+from .twin import membership
+
 pytestmark = pytest.mark.usefixtures("instruction_set")
 
 DEFUZZIFIERS = ("centroid", "bisector", "som", "mom", "lom")
@@ -121,6 +123,26 @@ def test_a_narrow_set_is_not_missed(method, term, aggregation):
 def test_an_edge_in_the_very_middle_of_the_range(aggregation, term, expected):
     centroid = defuzzified("centroid", (term, 0.6), implication="product", aggregation=aggregation)
     assert centroid == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("term", "implication", "aggregation"),
+    [
+        (ff.Sigmoid(7.5, 0.5), "hamacher", "sum"),
+        (ff.Concave(5, 0), "min", "bounded"),
+        (ff.SigmoidProduct(7.5, 0.2, 2.5, 0.2), "product", "bounded"),
+    ],
+    ids=str,
+)
+def test_the_centroid_of_a_gentle_curve(term, implication, aggregation):
+    x = (np.arange(100_000) + 0.5) / 10_000
+    centroid = defuzzified("centroid", (term, 1), implication=implication, aggregation=aggregation)
+    assert centroid == pytest.approx(np.average(x, weights=membership(term, x)), abs=1e-4)
+
+
+def test_a_drastic_implication_makes_a_singleton_of_a_triangle():
+    fired = (ff.Triangle(0, 5, 10), 0.75), (ff.Singleton(1), 0.25)
+    assert defuzzified("centroid", *fired, implication="drastic") == exactly(4)
 
 
 def test_vertical_edges_are_one_on_the_edge():

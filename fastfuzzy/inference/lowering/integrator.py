@@ -47,6 +47,7 @@ class Plan(NamedTuple):
     reading: str
     tracing: str = "none"
     weights: Floats | None = None
+    arms: Floats | None = None  # where the weights act, if not at the knots
     is_curved: bool = False
     is_sampled: bool = False
 
@@ -95,7 +96,9 @@ def plan_for(
     sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if is_shallow else 1e-300))
     if reading != "centroid":
         return Plan(sheet, reading, is_curved=True)
-    return Plan(sheet, "weighted_centroid", weights=np.convolve(np.diff(sheet.x), [0.5, 0.5]))
+    # A knot's value scales the triangle between its neighbours, whose mass acts at that triangle's centroid.
+    arms = np.convolve(np.pad(sheet.x, 1, "edge"), np.full(3, 1 / 3), "valid")
+    return Plan(sheet, "weighted_centroid", weights=np.convolve(np.diff(sheet.x), [0.5, 0.5]), arms=arms)
 
 
 def integrate(
@@ -103,7 +106,7 @@ def integrate(
 ) -> Node:
     """The reading, in the axis's units. An interval has two parts. An `earlier` answer stands unless it is NaN."""
     members, set_indices = distinct_sets(entries)
-    x, values = plan.sheet
+    x, values = plan.sheet.x if plan.arms is None else plan.arms, plan.sheet.values
     padding = np.zeros(-len(x) % _RUN_OF_KNOTS)
     limits = np.zeros(8)
     limits[:3] = (

@@ -79,7 +79,8 @@ def _defuzzified(entries: list[Entry], output: Variable, axis: Axis) -> Node:
     sampling = output.sampling if wide else None
     if defuzzifier in MAXIMA and aggregation == "max" and not sampling:
         return _tops(entries, defuzzifier, axis)
-    if defuzzifier != "centroid":
+    # A drastic implication leaves only the top of a wide set, which must then be weighed with the singletons.
+    if defuzzifier != "centroid" or (not sampling and any(one.implication == "drastic" for one in wide)):
         return _reading(entries, aggregation, defuzzifier, axis, sampling)
     answers = []
     if wide:
