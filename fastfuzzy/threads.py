@@ -1,6 +1,8 @@
 """The one thread pool. Kernels release the GIL, so plain Python threads run them in parallel."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,14 +10,42 @@ from typing import TYPE_CHECKING
 from fastfuzzy.errors import whole
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+_CAP = "FASTFUZZY_THREADS"
 
 
 def count_threads(threads: int | None) -> int:
-    """Check a `threads` argument. None means every processor that this process may use."""
-    if threads is not None:
-        return whole("threads", threads, 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many threads a call may use, given its `threads` argument. The environment's cap holds for all."""
+    count = _default_count() if threads is None else whole("threads", threads, 1)
+    if cap := os.environ.get(_CAP, "").strip():
+        return min(count, whole(_CAP, int(cap) if cap.isdecimal() else cap, 1))
+    return count
+
+
+def _default_count() -> int:
+    """The processors that this process may use, unless the caller is itself one of several workers."""
+    # Job schedulers and process pools state each process's share here. A list is for nested levels.
+    text = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    share = int(text) if text.isdecimal() else 0
+    is_alone_in_its_share = share and threading.current_thread() is threading.main_thread()
+    if _is_in_dask_task() or (_is_in_joblib_task() and not is_alone_in_its_share):
+        return 1
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(count, share or count)
+
+
+def _is_in_joblib_task() -> bool:
+    find_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return bool(find_backend and find_backend()[0].nesting_level)
+
+
+def _is_in_dask_task() -> bool:
+    """Dask's local schedulers mark a task in no other way than by calling it."""
+    frame = sys._getframe() if "dask" in sys.modules else None
+    while frame is not None and frame.f_globals.get("__name__") not in ("dask.local", "distributed.worker"):
+        frame = frame.f_back
+    return frame is not None
 
 
 def run_in_chunks(work: Callable[[int, int], object], n_items: int, chunk: int, threads: int | None) -> None:
@@ -24,7 +54,8 @@ def run_in_chunks(work: Callable[[int, int], object], n_items: int, chunk: int, 
     Chunk boundaries do not depend on `threads`, and one thread takes the chunks in order. The caller works
     too and returns to Python between chunks, so Ctrl-C is heard if a chunk takes well under a second.
     """
-    n_helpers = min(count_threads(threads), -(-n_items // chunk)) - 1
+    n_chunks = -(-n_items // chunk)
+    n_helpers = 0 if n_chunks < 2 and threads is None else min(count_threads(threads), n_chunks) - 1
     starts = iter(range(0, n_items, chunk))
     stopped = False
 
@@ -38,7 +69,7 @@ def run_in_chunks(work: Callable[[int, int], object], n_items: int, chunk: int, 
         finally:
             stopped = True
 
-    helpers = [_pool().submit(drain) for _ in range(n_helpers)]
+    helpers = _start(drain, n_helpers)
     try:
         drain()
     finally:
@@ -46,6 +77,18 @@ def run_in_chunks(work: Callable[[int, int], object], n_items: int, chunk: int, 
         errors = [helper.exception() for helper in helpers if not helper.cancel()]
     for error in filter(None, errors):
         raise error
+
+
+def _start(work: Callable[[], None], count: int) -> list["Future[None]"]:
+    """Python starts none once the main thread has ended, though a host's threads and exit handlers run on."""
+    helpers = []
+    try:
+        for _ in range(count):
+            helpers.append(_pool().submit(work))
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
+    return helpers
 
 
 @cache

@@ -23,7 +23,7 @@ from fastfuzzy.maps.lanes import ALIGNMENT, LANE_BYTES
 from fastfuzzy.maps.rules import Rule
 from fastfuzzy.maps.squashing import squash_loop
 from fastfuzzy.maps.wiring import Wiring, pack_panels, wire
-from fastfuzzy.threads import run_in_chunks
+from fastfuzzy.threads import count_threads, run_in_chunks
 
 # Work is counted in multiplications. A squashing costs about ten.
 _CHUNK_WORK = 1 << 24
@@ -106,6 +106,10 @@ class Runner:
             )
         return out, outcomes
 
+    def wiring_for(self, width: int, has_own_weights: bool) -> Wiring:
+        is_packed = not has_own_weights and self._density > (0.4 if width > 1 else 0.1)
+        return self._packed if is_packed else self.wiring
+
     @cached_property
     def _packed(self) -> Wiring:
         return self.wiring._replace(panels=pack_panels(self.edges, self.dtype))
@@ -133,8 +137,7 @@ class Runner:
         n_states, n_concepts = states.shape
         n_own = 0 if weights is None else weights.shape[1]
         width = self._tile_width(n_states, n_concepts + n_own)
-        is_packed = weights is None and self._density > (0.4 if width > 1 else 0.1)
-        wiring, task = self._packed if is_packed else self.wiring, (self.dynamics, controls, stopping)
+        wiring, task = self.wiring_for(width, weights is not None), (self.dynamics, controls, stopping)
         n_rows = N_PLANES * plane_rows(n_concepts, width) + N_GAUGES + n_own
         shape: Any = n_rows + ALIGNMENT if width == 1 else (n_rows + 1, width, 1)[: 2 + (width < self.width)]
 
@@ -163,7 +166,8 @@ class Runner:
                 target[...] = part
 
         if is_long:
-            _await(lambda: run_in_chunks(work, n_states, chunk, threads), interrupt)
+            count = count_threads(threads)  # The default depends on the thread that asks.
+            _await(lambda: run_in_chunks(work, n_states, chunk, count), interrupt)
         else:
             run_in_chunks(work, n_states, chunk, threads)
         return sum(n_unfinished)
