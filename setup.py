@@ -40,7 +40,7 @@ ALWAYS_INLINE = [] if USES_MSVC else ["-DCYTHON_INLINE=inline __attribute__((alw
 
 def extension(source: str, name: str, flags: list[str]) -> Extension:
     module = Extension(f"fastfuzzy._native.{name}", [f"src/{source}.pyx"], extra_compile_args=FLAGS + flags)
-    options = {"include_path": ["src"], "compiler_directives": DIRECTIVES}
+    options = {"include_path": ["src", "."], "compiler_directives": DIRECTIVES}
     return cythonize(module, build_dir=f"build/{name}", **options)[0]
 
 

@@ -13,6 +13,8 @@ cdef enum:
 
 cdef const Engine* engine = NULL
 
+include "handle.pxi"
+
 
 def select(entry_points):
     """Run all programs on this build of the engine from now on."""
@@ -30,6 +32,7 @@ cdef class Program:
     """
 
     cdef Code code
+    cdef Handle handle
     cdef object tables
     cdef readonly Py_ssize_t chunk_rows
     cdef readonly int n_held  # values that pass from each row to the next
@@ -56,11 +59,21 @@ cdef class Program:
             if steps[k, 0] == OP_HOLD:
                 self.n_held = max(self.n_held, instructions[k].indices[0] + 1)
         self.code = Code(instructions, <int> len(steps), n_registers, n_columns, n_results)
+        self.handle = _handle_of(&self.code)
         self.tables = integers, numbers
         self.chunk_rows = chunk_rows
 
     def __dealloc__(self):
         PyMem_Free(<void*> self.code.instructions)
+
+    @property
+    def address(self):
+        """Where the program's `ff_system` is."""
+        return <size_t> &self.handle
+
+    def capsule(self):
+        """The program's `ff_system`."""
+        return _capsule(&self.handle, FF_CAPSULE_NAME, self)
 
     def run(self, list parts not None, out, double[::1] held not None):
         """Fill `out` from the columns of `parts`. All are aligned, two-dimensional, and float32 or float64."""

@@ -3,11 +3,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+SCIPY_CALLBACKS: dict[str, object]
+
 def select(entry_points: object) -> None: ...
+def scipy_user_data(program: Program, output_idx: int) -> object: ...
 
 class Program:
     chunk_rows: int
     n_held: int
+    address: int
     def __init__(
         self,
         steps: NDArray[np.longlong],
@@ -18,6 +22,7 @@ class Program:
         n_results: int,
         chunk_rows: int,
     ) -> None: ...
+    def capsule(self) -> object: ...
     def run(self, parts: list[NDArray[Any]], out: NDArray[Any], held: NDArray[np.float64]) -> None: ...
 
 class RowCaller:

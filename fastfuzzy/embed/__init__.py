@@ -1,0 +1,80 @@
+"""Models inside other people's compiled code: Numba, Cython, C and SciPy."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from fastfuzzy._native import machine
+from fastfuzzy.errors import FuzzyError, one_of
+from fastfuzzy.inference.system import System
+
+if TYPE_CHECKING:
+    from fastfuzzy.maps import CognitiveMap
+
+__all__ = ["get_include", "to_capsule", "to_numba", "to_scipy"]
+
+
+def to_numba(
+    model: "System | CognitiveMap",
+    *,
+    steps: int = 1,
+    clamp: Mapping[Any, float] | None = None,
+    push: Mapping[Any, float] | None = None,
+) -> Callable[..., Any]:
+    """A function that ``@njit`` code can call or be given, in ``prange`` too. It keeps the model alive.
+
+    For a `System` it is ``f(x0, x1, ...)`` or ``f(row)``, and gives a float, or a tuple for several outputs.
+
+    For a `CognitiveMap` it is ``f(state, out=None, weights=None)``, and gives the state after `steps`, with
+    `clamp` and `push` as in `CognitiveMap.step`. `out` may be `state` itself. `weights` has one for each edge.
+    """
+    if isinstance(model, System):
+        if (steps, clamp, push) != (1, None, None):
+            raise FuzzyError("steps, clamp and push are for a CognitiveMap, not a System")
+        from fastfuzzy.embed.systems import SystemFunction
+
+        return SystemFunction(model)
+    from fastfuzzy.embed.maps import CognitiveMap, StepFunction
+
+    if not isinstance(model, CognitiveMap):
+        raise _refusal(model, "a System or a CognitiveMap")
+    return StepFunction(model, steps, clamp, push)
+
+
+def to_scipy(
+    system: System, output: str | None = None, *, caller: Literal["quad", "generic_filter"] = "quad"
+) -> Any:
+    """A `scipy.LowLevelCallable` that gives one `output`, and keeps the system alive.
+
+    "quad" serves `quad`, `dblquad`, `tplquad` and `nquad`: the inputs are the variables of integration and
+    then `args`, and another number of them gives NaN. "generic_filter" takes a footprint's cells as inputs.
+    """
+    from scipy import LowLevelCallable
+
+    program, names = _program(system), [variable.name for variable in system.outputs]
+    if output is None and len(names) > 1:
+        raise FuzzyError(f"SciPy takes one output, so name one of {', '.join(map(repr, names))}")
+    output_idx = 0 if output is None else names.index(one_of("output", output, names))
+    callback = machine.SCIPY_CALLBACKS[one_of("caller", caller, machine.SCIPY_CALLBACKS)]
+    return LowLevelCallable(callback, machine.scipy_user_data(program, output_idx))
+
+
+def to_capsule(system: System) -> object:
+    """A capsule of the system's ``ff_system`` handle, which stays valid while either of the two lives."""
+    return _program(system).capsule()
+
+
+def get_include() -> str:
+    """The folder that holds fastfuzzy.h, for an extension's `include_dirs`."""
+    return str(Path(__file__).parent)
+
+
+def _program(system: System) -> machine.Program:
+    if not isinstance(system, System):
+        raise _refusal(system, "a System")
+    return system._program()
+
+
+def _refusal(model: object, wanted: str) -> FuzzyError:
+    hint = "; pass its system_" if hasattr(model, "system_") else ""
+    return FuzzyError(f"this takes {wanted}, got {model!r:.100}{hint}")
