@@ -11,6 +11,7 @@ from fastfuzzy.errors import FuzzyError, nearest
 from fastfuzzy.inference.batches import run
 from fastfuzzy.inference.columns import Array, Table, labelled, read_table, real_array
 from fastfuzzy.inference.graph import Floats
+from fastfuzzy.inference.lazy import evaluate_lazily, is_lazy
 from fastfuzzy.inference.lowering.stages import Stage, lower, needs_inputs
 from fastfuzzy.inference.model import Model, Rules, build_model
 from fastfuzzy.inference.rules import Rule, RuleBlock
@@ -109,7 +110,8 @@ class System(RowCaller):
         ----------
         X
             An (n, inputs) array, matched by position, or a data frame or a mapping, matched by name. A mapping
-            may hold rasters of one shape, which then takes the place of n, and single numbers.
+            may hold rasters of one shape, which then takes the place of n, and single numbers. Dask arrays
+            give a Dask array, and a Dask frame gives a Dask series or frame.
         threads
             By default, as many as the process has processors. The result does not depend on it.
         out
@@ -117,6 +119,8 @@ class System(RowCaller):
         previous
             The outputs before the first row, for outputs that `hold`. It continues a stream across calls.
         """
+        if is_lazy(X):
+            return evaluate_lazily(self, X, threads, out, self._state(previous))  # type: ignore[no-any-return]
         return run(
             self._program("evaluate"), self._table(X), self._per_output, threads, out, self._state(previous)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from fastfuzzy.learn.layout import MOST_SETS, SHAPES
 from fastfuzzy.learn.rulebase import Columns, build_system
 from fastfuzzy.learn.splits import folds, given_splits
 from fastfuzzy.optimize import genetic_algorithm
+from fastfuzzy.optimize.cluster import on_workers
 from fastfuzzy.optimize.pareto import pareto_front
 
 _MOST_RULES = 2000  # conclusions are solved for together, at a cost that grows with the cube of their number
@@ -39,9 +41,16 @@ class _Fitness:
     """Scores chromosomes, each only once. Errors are rounded, so that rounding noise decides nothing."""
 
     def __init__(
-        self, discovery: Discovery, genome: Genome, max_rules: int, parsimony: float, threads: int
+        self,
+        discovery: Discovery,
+        genome: Genome,
+        max_rules: int,
+        parsimony: float,
+        threads: int,
+        client: Any,
     ) -> None:
-        self.discovery, self.genome, self.max_rules, self.threads = discovery, genome, max_rules, threads
+        self.genome, score = genome, partial(_score, discovery, genome, max_rules, threads)
+        self._score = score if client is None else on_workers(client, score)
         self.unit = discovery.y_scale.mean()
         self.price = parsimony * self.unit
         self._known: dict[bytes, Floats] = {}
@@ -50,7 +59,7 @@ class _Fitness:
         """The error with the price of the rules added, and the number of rules."""
         keys = [one.tobytes() for one in chromosomes.astype(np.uint8)]
         if new := [index for index, key in enumerate(keys) if key not in self._known]:
-            scores = self.discovery.score(self.genome.decode(chromosomes[new]), self.max_rules, self.threads)
+            scores = self._score(chromosomes[new])
             scores[:, 0] = np.round(scores[:, 0] / self.unit, 6) * self.unit
             self._known.update(zip((keys[index] for index in new), scores, strict=True))
         errors, sizes = np.array([self._known[key] for key in keys]).T
@@ -60,6 +69,10 @@ class _Fitness:
         """Every chromosome so far, and its error and number of rules."""
         chromosomes = np.frombuffer(b"".join(self._known), np.uint8).reshape(len(self._known), -1)
         return chromosomes.astype(np.float64), np.array(list(self._known.values()))
+
+
+def _score(discovery: Discovery, genome: Genome, max_rules: int, threads: int, chromosomes: Floats) -> Floats:
+    return discovery.score(genome.decode(chromosomes), max_rules, threads)
 
 
 class _GeneticLearner(RuleLearner):
@@ -76,10 +89,13 @@ class _GeneticLearner(RuleLearner):
     warm_start: bool
     random_state: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search for partitions, and learn `system_` from all the rows. `groups` go to the splitter."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, client: Any = None) -> Self:
+        """Search for partitions, and learn `system_` from all the rows. `groups` go to the splitter.
+
+        With a `dask.distributed.Client`, its workers score the candidates. The model is the same.
+        """
         examples = self._examples(X, y, sample_weight)
-        self.system_ = self._learn(examples, given_splits(self.cv, X, y, groups, sample_weight))
+        self.system_ = self._learn(examples, given_splits(self.cv, X, y, groups, sample_weight), client)
         return self
 
     def with_rules(self, max_rules: int) -> Self:
@@ -90,7 +106,7 @@ class _GeneticLearner(RuleLearner):
         model.system_ = model._choose(int(np.searchsorted(self.front_.n_rules, max_rules, side="right")) - 1)
         return model
 
-    def _learn(self, examples: Examples, splits: list[Split] | None = None) -> System:
+    def _learn(self, examples: Examples, splits: list[Split] | None = None, client: Any = None) -> System:
         max_rules, n_outputs = whole("max_rules", self.max_rules, 1, _MOST_RULES), examples.Y.shape[1]
         if finite("parsimony", self.parsimony) < 0:
             raise FuzzyError(f"parsimony must be 0 or more, got {self.parsimony!r}")
@@ -104,7 +120,7 @@ class _GeneticLearner(RuleLearner):
         else:  # a ridge then weighs as much against these rows as against the distinct ones
             sample = examples._replace(weights=examples.weights * (len(distinct.X) / len(examples.X)))
         discovery = Discovery(sample, splits, trend)
-        fitness = _Fitness(discovery, genome, max_rules - n_else, self.parsimony, self._threads)
+        fitness = _Fitness(discovery, genome, max_rules - n_else, self.parsimony, self._threads, client)
         found = self._search(fitness, rng)
 
         everything = Discovery(distinct, trend=trend)

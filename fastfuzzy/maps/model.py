@@ -10,8 +10,10 @@ import numpy as np
 
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
 from fastfuzzy.inference.columns import Array, real_array
+from fastfuzzy.inference.lazy import is_lazy
 from fastfuzzy.maps.concepts import Concept, by_position, labelled_states, locate_all
 from fastfuzzy.maps.edges import Edges, index_edges, read_weights
+from fastfuzzy.maps.lazy import step_lazily
 from fastfuzzy.maps.rules import Rule, Squash
 
 if TYPE_CHECKING:
@@ -157,7 +159,7 @@ class CognitiveMap:
         states
             An array of shape (concepts,) or (n, concepts); a data frame, matched by name; a mapping from
             concepts to values, with the others at 0; or one number for every concept. A state that holds NaN
-            or an infinity gives NaN throughout.
+            or an infinity gives NaN throughout. A Dask array or frame gives a lazy one.
         clamp
             Concepts held from the start, each at one value or at one for each state.
         push
@@ -166,6 +168,9 @@ class CognitiveMap:
         weights
             An (n, edges) array that gives each state weights of its own, in the order of `edges`.
         """
+        if is_lazy(states):
+            lazy: Array = step_lazily(self, states, clamp, weights, steps=steps, threads=threads, push=push)
+            return lazy
         runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
         return runner.step(rows, own, controls, whole("steps", steps, 0, MOST_STEPS), threads).reshape(shape)
 

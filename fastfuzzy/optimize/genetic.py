@@ -1,6 +1,7 @@
 """A genetic algorithm over real and whole-number genes, for one objective or several."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.optimize import OptimizeResult
 
 from fastfuzzy.errors import FuzzyError, finite, whole
 from fastfuzzy.optimize.breeding import Genes
+from fastfuzzy.optimize.cluster import on_workers
 from fastfuzzy.optimize.pareto import Floats, Indices, best_first, pareto_front
 from fastfuzzy.progress import progress
 
@@ -32,6 +34,7 @@ def genetic_algorithm(
     start: ArrayLike | None = None,
     repair: Callable[[Floats], Floats] | None = None,
     callback: Callable[[OptimizeResult], object] | None = None,
+    client: Any = None,
 ) -> OptimizeResult:
     """Minimise `objective`. Parents and children compete for places, and no chromosome is scored twice.
 
@@ -56,6 +59,8 @@ def genetic_algorithm(
         constraints, and give one form to chromosomes that mean the same.
     callback
         Called with the result so far after each generation. It stops the search by returning True.
+    client
+        A `dask.distributed.Client`, whose workers then share each generation's scoring. The result is the same.
 
     Returns
     -------
@@ -75,7 +80,8 @@ def genetic_algorithm(
         if not ((chance >= 0) & (chance <= 1)).all():
             raise FuzzyError(f"{what} must be from 0 to 1, got {chance.min():g} to {chance.max():g}")
     generator = np.random.default_rng(rng)
-    search = _Search(objective, vectorized, repair, size, elite)
+    score = objective if vectorized else partial(_each, objective)
+    search = _Search(score if client is None else on_workers(client, score), repair, size, elite)
 
     given = search.unseen(genes.bounded(_checked_start(start, len(genes))))
     search.admit(search.filled(given, lambda count: genes.random(count, generator)))
@@ -108,12 +114,11 @@ class _Search:
     def __init__(
         self,
         objective: Callable[[Floats], ArrayLike],
-        vectorized: bool,
         repair: Callable[[Floats], Floats] | None,
         size: int,
         elite: int,
     ) -> None:
-        self.objective, self.vectorized, self.repair = objective, vectorized, repair
+        self.objective, self.repair = objective, repair
         self.size, self.elite = size, elite
         self.seen: set[bytes] = set()
         self.history: list[tuple[float, float, int]] = []
@@ -187,14 +192,17 @@ class _Search:
 
     def _scored(self, chromosomes: Floats) -> Floats:
         given = chromosomes.copy()
-        values: Any = self.objective(given) if self.vectorized else list(map(self.objective, given))
-        scores = np.asarray(values)
+        scores = np.asarray(self.objective(given))
         if scores.dtype.kind not in "biuf" or scores.ndim not in (1, 2) or len(scores) != len(given):
             raise FuzzyError(
                 f"the objective must give a number or a row of numbers for each of {len(given)} chromosomes, "
                 f"got {scores.dtype} values of shape {scores.shape}"
             )
         return np.where(np.isnan(scores), np.inf, scores).astype(np.float64).reshape(len(given), -1)
+
+
+def _each(objective: Callable[[Floats], ArrayLike], chromosomes: Floats) -> Any:
+    return list(map(objective, chromosomes))
 
 
 def _checked_start(start: ArrayLike | None, n_genes: int) -> Floats:
