@@ -19,6 +19,7 @@ from fastfuzzy.learn.expert import Expert
 from fastfuzzy.learn.network import BELL, MAX_RULES, TRAPEZOID, Network
 from fastfuzzy.learn.partitions import number_names, term_names
 from fastfuzzy.learn.premises import clustered, gridded
+from fastfuzzy.learn.relevance import emphasis
 from fastfuzzy.learn.sugeno import VERTICAL, input_variables, raw_conclusions, raw_shapes, sugeno_system
 from fastfuzzy.learn.tiles import Units, standardized
 
@@ -69,6 +70,9 @@ class _ANFIS(RuleLearner):
             expert = Expert(self.init, examples, hasattr(self, "feature_names_in_"))
             examples = expert.examples
         data, inputs, outputs = standardized(examples.canonical())
+        if self.init == "cluster":
+            factors = emphasis(data, rng)
+            data, inputs = data._replace(X=data.X * factors), Units(inputs.means, inputs.spreads / factors)
         n_coefficients = 1 + data.X.shape[1] if self.linear else 1
         if expert:
             start = expert.start(inputs, outputs, n_coefficients)

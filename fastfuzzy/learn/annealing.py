@@ -20,8 +20,9 @@ _PATIENCE = 2  # stages
 _N_FOLDS = 5
 _ENOUGH_HELD_ROWS = 600
 _MOST_SEARCHED_ROWS = 40_000
-_NOISELESS_RIDGE = 1e-4
-_POLISHING_STAGES = 30
+_NOISELESS = 1e-4  # the share of the variance left unexplained
+_TOLERANCE = 0.01  # of the held-out loss, within which the stronger ridge is preferred
+_POLISHING_STAGES = 45
 _POLISHED_ROWS = 50_000  # rows times stages
 
 
@@ -39,19 +40,21 @@ def anneal(
     tiles = Tiles.of(examples, threads)
     with progress("training") as bar:
         train = partial(_train, prior, n_steps, bar)
+        n_stages = 1
         if ridge is None and len(examples.X) > 1:
             folds = [_Fold(start, *parts, ridges, train) for parts in _splits(examples, rng, threads)]
-            # One fold is enough to show that there is no overfitting to avoid.
-            if ridges[stage := _best_stage(folds[:1])] > _NOISELESS_RIDGE:
+            stage = _best_stage(folds[:1])
+            # Data without noise cannot be overfitted, so they need no more folds, and repay many more steps.
+            if can_solve(start, tiles) and folds[0].loss(stage) < _NOISELESS * folds[0].held.n_rows:
+                n_stages = min(_POLISHING_STAGES, max(_POLISHED_ROWS // len(examples.X), 1))
+            else:
                 stage = _best_stage(folds)
             start, ridge = folds[0].networks[stage + 1], ridges[stage]
         else:
             ridge = ridge or ridges[0]
             for stronger in (one for one in ridges if one > ridge):
                 start = train(start, tiles, stronger, 1)
-        is_polished = ridge <= _NOISELESS_RIDGE and can_solve(start, tiles)
-        affordable = min(_POLISHING_STAGES, max(_POLISHED_ROWS // len(examples.X), 1))
-        return train(start, tiles, ridge, affordable if is_polished else 1), ridge
+        return train(start, tiles, ridge, n_stages), ridge
 
 
 def _train(
@@ -92,7 +95,7 @@ def _best_stage(folds: list[_Fold]) -> int:
         losses.append(sum(fold.loss(stage) for fold in folds))
         if stage - np.argmin(losses) >= _PATIENCE:
             break
-    return int(np.argmin(losses))
+    return int(np.argmax(np.array(losses) <= min(losses) * (1 + _TOLERANCE)))
 
 
 def _splits(examples: Examples, rng: np.random.RandomState, threads: int) -> Iterator[tuple[Tiles, Tiles]]:

@@ -26,15 +26,15 @@ def clustered(
     rows, used = rng.permutation(len(examples.X))[:_MOST_CLUSTERED_ROWS], _varying(examples)
     if not len(used):
         return _terms(used, np.zeros(0), 1.0, [[]], shape)
-    points = np.hstack(
-        [examples.X[rows][:, used], examples.Y[rows] * _TARGET_EMPHASIS * math.sqrt(len(used))]
-    )
+    X = examples.X[rows][:, used]
+    size = math.sqrt(np.square(X).sum() / len(X))
+    points = np.hstack([X, examples.Y[rows] * _TARGET_EMPHASIS * size])
     seeds, _ = kmeans_plusplus(
         points, min(n_rules, max(len(rows) // 2, 1)), random_state=rng, n_local_trials=2
     )
     centers = kmeans(points, seeds, thresh=1e-2)[0][:, : len(used)]
     # Distances grow with the number of inputs, and wider terms keep the rules overlapping.
-    reach = _REACH * len(used) ** 0.25
+    reach = _REACH * math.sqrt(max(size, 1.0))
     rules = np.arange(centers.size).reshape(centers.shape).tolist()
     return _terms(np.tile(used, len(centers)), centers.ravel(), reach, rules, shape)
 

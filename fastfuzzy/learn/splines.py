@@ -47,6 +47,7 @@ def model_columns(tables: Sequence[Table]) -> list[Column]:
     return sorted({CONSTANT}.union(*map(columns_of, tables)))
 
 
+@lru_cache(maxsize=1 << 14)
 def count_rules(table: Table) -> int:
     return prod(2 + len(axis.knots) for axis in table)
 
