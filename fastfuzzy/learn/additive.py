@@ -78,7 +78,7 @@ class _Additive(RuleLearner):
         sample = data if n_rows <= n_searched else data.take(rng.permutation(n_rows)[:n_searched])
         factors = Factors(sample, 7 if n_rows < _FEWEST_ROWS_FOR_FINE_KNOTS else 15)
         cost = self._cost(len(sample.X)) * (_CLASS_DISCOUNT if data.class_counts else 1.0)
-        tables = Search(sample, factors, self.max_inputs, self.max_rules).run(cost)
+        tables = Search(sample, factors, self.max_inputs, self.max_rules, self._threads).run(cost)
         design = partial(factors.design, data.X, model_columns(tables))
         sums = Sums(*normal_equations(design, data), data.weights @ data.Y**2, n_rows)
         if data.class_counts:

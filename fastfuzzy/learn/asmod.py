@@ -28,9 +28,11 @@ class Move(NamedTuple):
 class Search:
     """The criterion is ``n log(residual sum of squares) + cost * parameters``, summed over the outputs."""
 
-    def __init__(self, examples: Examples, factors: Factors, max_inputs: int, max_rules: int) -> None:
+    def __init__(
+        self, examples: Examples, factors: Factors, max_inputs: int, max_rules: int, threads: int
+    ) -> None:
         self.factors, self.max_inputs, self.max_rules = factors, max_inputs, max_rules
-        self.cache = GramCache(examples, factors)
+        self.cache = GramCache(examples, factors, threads)
         self.n_rows = len(examples.X)
         self.totals = examples.weights @ examples.Y**2
         self.noise = 1.0

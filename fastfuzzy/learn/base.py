@@ -12,6 +12,7 @@ from fastfuzzy.errors import FuzzyError
 from fastfuzzy.inference.columns import Array
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.system import System
+from fastfuzzy.learn.blas import one_blas_thread
 from fastfuzzy.learn.classes import class_output_names, class_probabilities
 from fastfuzzy.learn.examples import Examples, distinct_names
 from fastfuzzy.validation import as_fuzzy_error, column_names, in_training_order
@@ -32,7 +33,8 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
 
         `y` is (n,) or (n, targets). Only the ratios of the weights matter.
         """
-        self.system_ = self._learn(self._examples(X, y, sample_weight))
+        with one_blas_thread():
+            self.system_ = self._learn(self._examples(X, y, sample_weight))
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

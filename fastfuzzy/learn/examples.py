@@ -37,10 +37,8 @@ class Examples(NamedTuple):
         A repeated row then cannot be both trained on and held out. Where rows repeat many times over, the
         data are discrete and the repeats are evidence, so they stay.
         """
-        order = np.lexsort([*self.Y.T, *self.X.T[::-1]])
+        order, firsts = _sorted_rows([*self.X.T, *self.Y.T])
         X, Y, weights = self.X[order], self.Y[order], self.weights[order]
-        is_new = (X[1:] != X[:-1]).any(axis=1) | (Y[1:] != Y[:-1]).any(axis=1)
-        firsts = np.flatnonzero(np.concatenate([[True], is_new]))
         if len(firsts) < len(X) < _MOST_MERGED_REPEATS * len(firsts):
             X, Y, weights = X[firsts], Y[firsts], np.add.reduceat(weights, firsts)
         # Rounding hides the order in which the weights were summed.
@@ -63,3 +61,23 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             name += "_"
         taken[name] = None
     return list(taken)[1:]
+
+
+def _sorted_rows(columns: list[Floats]) -> tuple[Indices, Indices]:
+    """The rows in dictionary order, and the places in it where a row differs from the last.
+
+    Each column sorts only the rows that still tie, which are seldom many.
+    """
+    n_rows = len(columns[0])
+    order, tied, runs = np.arange(n_rows), np.arange(n_rows), np.zeros(n_rows, np.intp)
+    is_first = np.zeros(n_rows, bool)
+    for column in columns:
+        rows = order[tied]
+        order[tied] = rows = rows[np.lexsort([column[rows], runs])]
+        values = column[rows]
+        is_first[tied] = starts = np.r_[True, (values[1:] != values[:-1]) | (runs[1:] != runs[:-1])]
+        still_ties = ~(starts & np.r_[starts[1:], True])
+        tied, runs = tied[still_ties], np.cumsum(starts)[still_ties]
+        if not len(tied):
+            break
+    return order, np.flatnonzero(is_first)

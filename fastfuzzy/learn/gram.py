@@ -7,6 +7,7 @@ import numpy as np
 from fastfuzzy.inference.graph import Floats, Integers
 from fastfuzzy.learn.examples import Examples, Indices
 from fastfuzzy.learn.splines import Column, Factors, multiply_factors
+from fastfuzzy.threads import run_in_chunks
 
 Block = tuple[Column, ...]
 
@@ -17,7 +18,8 @@ _CHUNK_COLUMNS = 128
 class GramCache:
     """Products of any column with the *basis*: the targets, and every column that the model has ever held."""
 
-    def __init__(self, examples: Examples, factors: Factors) -> None:
+    def __init__(self, examples: Examples, factors: Factors, threads: int) -> None:
+        self._threads = threads
         self._weights = examples.weights
         self._values = factors.values(examples.X)
         self._basis = np.ascontiguousarray(examples.Y.T * examples.weights)
@@ -36,11 +38,19 @@ class GramCache:
         self._products = _with_room(self._products, len(pool), self._n_basis)
         self._n_known = _with_room(self._n_known, len(pool))
         factors, n_known = np.array(columns, np.intc), self._n_known[places]
-        for first in np.unique(n_known[n_known < self._n_basis]).tolist():
-            for stale in _batches(np.flatnonzero(n_known == first), _CHUNK_COLUMNS):
-                basis = self._basis[first : self._n_basis]
-                parts = (values @ basis[:, rows].T for rows, values in self._chunks(factors[stale]))
-                self._products[places[stale], first : self._n_basis] = sum(parts)
+        batches = [
+            stale
+            for first in np.unique(n_known[n_known < self._n_basis])
+            for stale in _batches(np.flatnonzero(n_known == first), _CHUNK_COLUMNS)
+        ]
+
+        def fill(at: int, _: int) -> None:
+            stale = batches[at]
+            unknown = slice(n_known[stale[0]], self._n_basis)
+            parts = (values @ self._basis[unknown, rows].T for rows, values in self._chunks(factors[stale]))
+            self._products[places[stale], unknown] = sum(parts)
+
+        run_in_chunks(fill, len(batches), 1, self._threads)
         self._n_known[places] = self._n_basis
         known = self._products[places, : self._n_basis]
         return known[:, [self._in_basis[column] for column in model]], known[:, : self._n_targets]

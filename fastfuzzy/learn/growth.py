@@ -17,7 +17,8 @@ _STEPS_PER_ROUND = 8
 _WEAKEST_SPLIT = 0.1  # of a round's best
 # A small tree is split even for no gain, as inputs may matter only together.
 _EXPLORED_LEAVES = 8
-_LEAF_COST = 2.5  # times min_gain, as tuning adds to the gain of a useless split too
+# Times min_gain. Tuning lowers the squared error even after a useless split.
+_LEAF_COST, _CLASS_LEAF_COST = 2.5, 1.0
 # Penalties, in units of the variance of the noise.
 _RIDGE, _CLASS_RIDGE = 4.0, 0.1
 _ROOT_FREEDOM = 100.0
@@ -41,6 +42,7 @@ def grow(
     tiles, finder = Tiles.of(sample, threads), SplitFinder(sample)
     # The sample understates what a split gains on all the rows.
     min_gain *= math.sqrt(len(sample.X) / n_rows)
+    leaf_cost = min_gain * (_CLASS_LEAF_COST if examples.class_counts else _LEAF_COST)
     tree, anchors = _root(examples), np.zeros((0, 4))
     rounds: list[tuple[float, Network, Prior]] = []
     with progress("growing") as bar:
@@ -51,9 +53,7 @@ def grow(
             else:
                 noise = max(float(np.mean(sample.weights @ errors**2)) / len(errors), 1e-10)
                 ridge, deviance = noise * _RIDGE, errors.size * math.log(noise)
-            rounds.append(
-                (deviance + _LEAF_COST * min_gain * n_leaves, tree, _prior(tree, anchors, ridge, noise))
-            )
+            rounds.append((deviance + leaf_cost * n_leaves, tree, _prior(tree, anchors, ridge, noise)))
             room = min(max_leaves - n_leaves, -(-n_leaves // 2))
             splits = finder.best(tree.strengths(tiles), errors, ridge)[:room] if room else []
             least = noise * min_gain if n_leaves >= _EXPLORED_LEAVES else 1e-9

@@ -1,6 +1,7 @@
 """Terms that cover a variable: their names, and their places as the data suggest them."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,12 +35,16 @@ def term_names(count: int) -> list[str]:
 
 def number_names(values: Sequence[float] | Floats, pattern: str = "{}") -> list[str]:
     """`pattern` filled with each value, to as few digits from three up as tell the different values apart."""
-    n_distinct = len(set(values))
+    names: dict[float, str] = {}
     for digits in range(3, 18):
-        texts = [f"{float(f'{value + 0.0:.{digits}g}'):.{max(digits, 7)}g}" for value in values]
-        if len(set(texts)) == n_distinct:
-            break
-    return [pattern.format(text) for text in texts]
+        texts = {
+            one: f"{float(f'{one + 0.0:.{digits}g}'):.{max(digits, 7)}g}"
+            for one in values
+            if one not in names
+        }
+        uses = Counter(texts.values())
+        names |= {value: text for value, text in texts.items() if uses[text] == 1}
+    return [pattern.format(names[value]) for value in values]
 
 
 def quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:

@@ -61,15 +61,20 @@ class _FuzzyTree(RuleLearner):
         return "\n".join(lines)
 
     def _verdict(self, leaf: int) -> str:
-        values, parts = _values(self.system_, self.system_.rules[leaf]), []
+        """What a leaf concludes, and as a comment what is true of the rows that it covers."""
+        values, means = _values(self.system_, self.system_.rules[leaf]), self.leaf_means_[leaf]
+        claims, facts = [], [f"{self.leaf_shares_[leaf]:.1%} of rows"]
         if labels := class_labels(self.system_):
             for target, names in labels.items():
-                chances, values = softmax(values[: len(names)]), values[len(names) :]
-                parts.append(f"{quote(target)} is {quote(names[chances.argmax()])} ({chances.max():.2f})")
+                best = (chances := softmax(values[: len(names)])).argmax()
+                claims.append(f"{quote(target)} is {quote(names[best])} ({chances[best]:.2f})")
+                facts.append(f"{means[best]:.0%} of them {quote(names[best])}")
+                values, means = values[len(names) :], means[len(names) :]
         else:
-            outputs = self.system_.outputs
-            parts = [f"{quote(one.name)} is {value:.4g}" for one, value in zip(outputs, values, strict=True)]
-        return f"{' and '.join(parts)}  # {self.leaf_shares_[leaf]:.1%} of rows"
+            for output, value, mean in zip(self.system_.outputs, values, means, strict=True):
+                claims.append(f"{quote(output.name)} is {value:.4g}")
+                facts.append(f"mean {mean:.4g}")
+        return f"{' and '.join(claims)}  # {', '.join(facts)}"
 
     def _learn(self, examples: Examples) -> System:
         whole("max_leaves", self.max_leaves, 1, MAX_RULES)
@@ -83,8 +88,10 @@ class _FuzzyTree(RuleLearner):
         paths = tree.conditions.rules
         # Depth first, with the low side of each split before the high side.
         order = sorted(range(len(paths)), key=lambda leaf: [claims[slot][0] for slot in paths[leaf]])
-        shares = tree.normal_equations(Tiles.of(data, self._threads), 1)[0].sum(axis=0)
-        self.leaf_shares_ = shares[order] / shares.sum()
+        gram, sums = tree.normal_equations(Tiles.of(data, self._threads), 1)
+        masses = np.maximum(gram.sum(axis=0)[order], 1e-300)
+        self.leaf_shares_ = masses / masses.sum()
+        self.leaf_means_ = outputs.means + outputs.spreads * sums[order] / masses[:, None]
         conditions = [[claims[slot][1] for slot in paths[leaf]] for leaf in order]
         conclusions = raw_conclusions(tree, inputs, outputs)[order]
         return sugeno_system(examples, input_variables(examples, terms), conditions, conclusions)
@@ -93,15 +100,15 @@ class _FuzzyTree(RuleLearner):
 class FuzzyTreeRegressor(RuleRegressor, _FuzzyTree):
     """A tree with sigmoid splits, whose centres, widths and leaves are tuned together by back-propagation.
 
-    `system_` has a rule for each leaf, and `leaf_shares_` the share of the training rows that each covers.
+    `system_` has a rule for each leaf. `leaf_shares_` has the share of the training rows that each covers,
+    and `leaf_means_` the mean of their targets.
 
     Parameters
     ----------
     max_leaves
         The most leaves.
     min_gain
-        A split must lower the squared error by this many times the variance of the noise, or for classes the
-        deviance by this much.
+        What a split must gain, in units of the variance of the noise. More gives a smaller tree.
     n_steps
         The steps of L-BFGS taken once the shape of the tree is fixed.
     """

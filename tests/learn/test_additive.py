@@ -102,7 +102,7 @@ def test_the_cache_agrees_with_a_plain_gram_matrix_as_the_model_grows():
         columns_of(tuple(Axis(line, tuple(knots)) for line, knots in [*factors.knots_of.items()][:3]))
     )
     design = factors.values(examples.X)[np.array(columns)].prod(axis=1)
-    gram, cache = design * examples.weights @ design.T, GramCache(examples, factors)
+    gram, cache = design * examples.weights @ design.T, GramCache(examples, factors, 2)
     for pool, held in [(slice(5), slice(3)), (slice(300), slice(2, 9)), (slice(None), slice(12))]:
         products, right = cache.between(columns[pool], columns[held])
         assert np.allclose(products, gram[pool, held])

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_friedman1
 
 import fastfuzzy as ff
 from fastfuzzy.learn import ANFISClassifier, ANFISRegressor
@@ -65,6 +66,11 @@ def test_hundreds_of_inputs():
     wide = RNG.normal(size=(1200, 200))
     y = wide[:, :20].sum(axis=1) + 0.5 * RNG.normal(size=len(wide))
     assert ANFISRegressor(4, n_steps=5).fit(wide[:900], y[:900]).score(wide[900:], y[900:]) > 0.95
+
+
+def test_a_few_inputs_that_matter_among_many_that_do_not():
+    wide, y = make_friedman1(1200, 100, noise=1, random_state=0)
+    assert ANFISRegressor(6, n_steps=10).fit(wide[:900], y[:900]).score(wide[900:], y[900:]) > 0.88
 
 
 def test_constant_conclusions():

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastfuzzy as ff
 from fastfuzzy.inference.rules import Conclusion, Is
 from fastfuzzy.learn.base import RuleClassifier, RuleRegressor
+from fastfuzzy.learn.blas import one_blas_thread
 from fastfuzzy.learn.classes import DEGREES
 from fastfuzzy.learn.examples import Examples, column_ranges
 
@@ -72,3 +74,24 @@ def test_equal_rows_merge_unless_the_data_are_discrete():
 
     assert canonical([2, 1, 2, 2]).weights.tolist() == [0.5, 1.5]
     assert len(canonical([0, 1] * 50).X) == 100
+
+
+def test_canonical_rows_are_the_unique_ones_in_order():
+    table = np.random.default_rng(0).integers(0, 3, (500, 6)).astype(float)
+    merged = Examples(table[:, :5], table[:, 5:], np.ones(500), [], []).canonical()
+    rows, counts = np.unique(table, axis=0, return_counts=True)
+    assert np.array_equal(np.hstack([merged.X, merged.Y]), rows)
+    assert merged.weights == pytest.approx(counts / counts.mean())
+
+
+def test_overlapping_fits_give_blas_its_threads_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() <= {1}
+        assert threads() == before

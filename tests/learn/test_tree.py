@@ -25,6 +25,8 @@ def test_the_leaves_share_every_point_among_them(max_leaves):
     assert len(model.system_.rules) == max_leaves == len(model.describe().splitlines())
     assert model.system_.fire(X * 3 - 10).sum(axis=1) == pytest.approx(1)
     assert model.leaf_shares_ == pytest.approx(model.system_.fire(X).mean(axis=0))
+    covered = [np.average(np.sin(X.age) * X.dose, weights=one) for one in model.system_.fire(X).T]
+    assert model.leaf_means_[:, 0] == pytest.approx(covered)
 
 
 def test_it_beats_a_crisp_tree_of_the_same_size_on_a_smooth_surface():
