@@ -13,6 +13,7 @@ from fastfuzzy.learn.tiles import Tiles
 from fastfuzzy.progress import progress
 
 _GROWN_ROWS = 4096, 65_536  # the least and the most; between them, an eighth of the rows
+_AMPLE_ROWS = 16_384  # a sample this large takes most of the final steps too
 _STEPS_PER_ROUND = 8
 _WEAKEST_SPLIT = 0.1  # of a round's best
 # A small tree is split even for no gain, as inputs may matter only together.
@@ -66,6 +67,8 @@ def grow(
             tree = descend_jointly(tree, tiles, _prior(tree, anchors, ridge, noise), _STEPS_PER_ROUND, bar)
         _, tree, prior = min(rounds, key=lambda one: one[0])
         descend = descend_projected if can_solve(tree, tiles) else descend_jointly
+        if len(sample.X) >= _AMPLE_ROWS:
+            tree, n_steps = descend(tree, tiles, prior, 2 * n_steps, bar), n_steps // 4
         return descend(
             tree, tiles if sample is examples else Tiles.of(examples, threads), prior, n_steps, bar
         )
