@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-import fastfuzzy as ff
 from fastfuzzy.cli import common
 
 
@@ -12,13 +11,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", help=common.MODEL_HELP)
     add("table", metavar="TABLE", nargs="?", help=common.TABLE_HELP)
     add("--strict", action="store_true", help="exit with status 1 if anything is found")
+    common.add_model_options(parser)
     common.add_table_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     from fastfuzzy.inference.checks import check, count_firing
 
-    system, firing = ff.load(arguments.model), None
+    system, firing = common.model(arguments), None
     if arguments.table is not None:
         from fastfuzzy.tables import read_numbers
 

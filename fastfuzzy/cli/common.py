@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+import fastfuzzy as ff
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.files import replacing
 from fastfuzzy.inference.display import printable
@@ -20,6 +21,18 @@ TABLE_HELP = "CSV or other separated text, a workbook or Parquet; - reads standa
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _NOT_CSV = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".json", ".gz", ".zst")
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the model")
+    group.add_argument(
+        "--model-encoding", metavar="NAME", default="utf-8", help="such as cp1252 (default: utf-8)"
+    )
+    group.add_argument("--block", metavar="NAME", help="one function block of an .fcl file (default: all)")
+
+
+def model(arguments: Namespace, exact: bool = True) -> "ff.System":
+    return ff.load(arguments.model, exact, encoding=arguments.model_encoding, block=arguments.block)
 
 
 def add_table_options(parser: ArgumentParser) -> None:

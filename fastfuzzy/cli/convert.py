@@ -12,9 +12,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sampled", action="store_true", help="keep the sampling of the model's own tool (exact=False)"
     )
+    common.add_model_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     common.check_output(arguments.output, arguments.model)
-    ff.save(ff.load(arguments.model, exact=not arguments.sampled), arguments.output)
+    ff.save(common.model(arguments, exact=not arguments.sampled), arguments.output)
     return 0

@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--interval", action="store_true", help="add both ends of each type-2 output's interval")
     add("--threads", metavar="N", type=int, help="the engine's threads (default: one a processor)")
     add("-q", "--quiet", action="store_true", help="do not remark on rows out of range or with no answer")
+    common.add_model_options(parser)
     common.add_table_options(parser)
 
 
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> int:
     table, threads = arguments.table or "-", arguments.threads
     if threads is not None:
         whole("--threads", threads, 1)
-    system = ff.load(arguments.model, exact=not arguments.sampled)
+    system = common.model(arguments, exact=not arguments.sampled)
     if arguments.interval and not system.is_type2:
         raise FuzzyError("--interval needs a type-2 model")
     inputs, outputs = ([variable.name for variable in side] for side in (system.inputs, system.outputs))

@@ -13,7 +13,10 @@ MODULE = [sys.executable, "-m", "fastfuzzy"]
     ("arguments", "message"),
     [
         ("", "required: COMMAND"),
-        ("eval absent.fll table.csv", "absent.fll"),
+        ("eval absent.fll table.csv", "absent.fll: No such file"),
+        ("check absent.fis", "absent.fis: No such file"),
+        ("convert absent.fcl new.json", "absent.fcl: No such file"),
+        ("check model.json --block first", "only an .fcl file has function blocks"),
         ("eval model.json absent.csv", "absent.csv: No such file"),
         ("eval model.json .", "directory"),
         ("eval model.json table.csv --keep z", "no column 'z'"),
@@ -75,3 +78,12 @@ def test_check(command, model, table):
     assert "1 2 50.0% 0.375 if x is low then y is a" in " ".join(out.split())
     assert command("check", model, "--strict")[0] == 1
     assert command("check", EXAMPLES / "tipper.fll", "--strict")[0] == 0
+
+
+def test_a_model_in_another_encoding(command, table, tmp_path):
+    x = ff.Variable("qualité", (0, 1), {"good": ff.Ramp(0, 1)})
+    system = ff.System(
+        [x], [ff.Variable("y", (0, 9), {"a": ff.Constant(7)})], "if qualité is good then y is a"
+    )
+    (path := tmp_path / "model.fis").write_text(ff.formats.dumps(system, "fis"), encoding="cp1252")
+    assert command("eval", path, table("Qualité\n0.5\n"), "--model-encoding", "cp1252") == (0, "y\n7\n", "")

@@ -64,7 +64,7 @@ def _side_by_side(systems: Sequence[System], blocks: Sequence[FunctionBlock]) ->
         clashes += [one.name for one in system.outputs if one.name in inputs]
         if clashes:
             choices = ", ".join(repr(one.name) for one in systems[:20])
-            problem = f"several function blocks define {clashes[0]!r}; choose one of {choices} with block="
+            problem = f"several function blocks define {clashes[0]!r}; choose one of {choices} with block= or --block"
             raise FuzzyError(f"line {block.head.line}: {problem}")
         outputs |= {one.name: one for one in system.outputs}
     check_counts(variables=len(inputs) + len(outputs), terms=len(inputs) * sum(map(_n_linear, systems)))
