@@ -48,10 +48,8 @@ def report(name, peer, tables, seed):
         if not tables or row["dataset"] in tables:
             ours = cross_validated(model, corpus() / "tables" / task / f"{row['dataset']}.csv")
             figures.append((*ours, float(row["value"]), float(row["rules"] or "nan")))
-            print(
-                "  {:<22}{:>10.5g}{:>8.1f}{:>9.2f}{:>16.5g}{:>8.1f}".format(row["dataset"], *figures[-1]),
-                flush=True,
-            )
+            line = "  {:<22}{:>10.5g}{:>8.1f}{:>9.2f}{:>16.5g}{:>8.1f}".format(row["dataset"], *figures[-1])
+            print(line.removesuffix("nan").rstrip(), flush=True)
     if not figures:
         raise SystemExit(f"{peer} has no baseline on these {task} tables")
     scores, n_rules, _, theirs, their_rules = np.transpose(figures)
@@ -59,7 +57,11 @@ def report(name, peer, tables, seed):
         summary = f"geometric mean of RMSE over {peer}'s: {np.exp(np.log(scores / theirs).mean()):.3f}"
     else:
         summary = f"mean accuracy: {scores.mean():.3f} beside {theirs.mean():.3f}"
-    print(f"  {summary}; mean rules: {n_rules.mean():.1f} beside {their_rules.mean():.1f}")
+    print(
+        f"  {summary}; mean rules: {n_rules.mean():.1f} beside {their_rules.mean():.1f}".removesuffix(
+            " beside nan"
+        )
+    )
 
 
 def main():

@@ -15,30 +15,35 @@ LAGS = {"infl": 4, "unemp": 1, "tbilrate": 1, "income_growth": 1}
 FIRST_ORIGIN = 154  # the first forecast is for the last quarter of 1997
 
 
-def study(macro, refit_every=1):
+def forecaster(learner):
+    return ff.learn.Forecaster(learner, lags=LAGS, target="infl")
+
+
+def study(macro, refit_every=1, n_seeds=5):
+    """Print the errors and the rules. Returns a backtest for each seed: on a short series they differ."""
     # The first quarter has no change of prices or income.
     data = macro.assign(income_growth=400 * np.log(macro["realdpi"]).diff())[1:]
-    learners = {"genetic fuzzy": ff.learn.GeneticRegressor(12, random_state=0), "linear": LinearRegression()}
-    models = {name: ff.learn.Forecaster(one, lags=LAGS, target="infl") for name, one in learners.items()}
-    results = {
-        name: ff.learn.backtest(model, data, FIRST_ORIGIN, refit_every=refit_every)
-        for name, model in models.items()
-    }
-
-    fuzzy = results["genetic fuzzy"]
-    errors = {name: result.rmse[0] for name, result in results.items()} | {"naive": fuzzy.naive_rmse[0]}
-    print(f"RMSE over {len(fuzzy.origins)} quarters, in points of annual inflation, best first")
-    for name in sorted(errors, key=errors.get):
-        print(f"  {name:<15}{errors[name]:.2f}")
-
-    model = models["genetic fuzzy"].fit(data)
-    system = model.estimators_[0].system_
-    slopes = system.outputs[0].terms["trend"].slopes
-    print(
-        "\nThe trend's slopes:",
-        *(f"{name} {slope:+.2f}" for name, slope in zip(model.feature_names_, slopes, strict=True)),
+    learners = [
+        LinearRegression(),
+        *(ff.learn.GeneticRegressor(12, random_state=seed) for seed in range(n_seeds)),
+    ]
+    linear, *results = (
+        ff.learn.backtest(forecaster(learner), data, FIRST_ORIGIN, refit_every=refit_every)
+        for learner in learners
     )
-    print(*system.rules, sep="\n")
+    by_seed = [result.rmse[0] for result in results]
+    errors = {"genetic fuzzy": np.median(by_seed), "linear": linear.rmse[0], "naive": linear.naive_rmse[0]}
+    print(f"RMSE over {len(linear.origins)} quarters, in points of annual inflation, best first")
+    for name in sorted(errors, key=errors.get):
+        print(f"  {name:<20}{errors[name]:.2f}")
+    print("The fuzzy figure is the median over seeds, which give", *np.round(by_seed, 2))
+
+    model = forecaster(learners[1]).fit(data)
+    learner = model.estimators_[0]
+    print("\nThe trend's slopes")
+    for name, slope in zip(model.feature_names_, learner.slopes_[0], strict=True):
+        print(f"  {name:<20}{slope:+.2f}")
+    print(*learner.system_.rules, sep="\n")
     values, evidence = model.predict()
     print(f"\nNext quarter: {values[0]:.1f}%, with evidence {evidence[0]:.2f}")
     return results
@@ -51,6 +56,6 @@ if __name__ == "__main__":
     results = study(macro)
     if len(sys.argv) > 1:
         years = (macro["year"] + (macro["quarter"] - 1) / 4)[1:]
-        ax = ff.plot.forecasts(results["genetic fuzzy"], times=years)
+        ax = ff.plot.forecasts(results[0], times=years)
         ax.set_ylabel("annualised change of the CPI, %")
         ax.figure.savefig(sys.argv[1], dpi=100)

@@ -15,10 +15,10 @@ from fastfuzzy.inference.system import System
 from fastfuzzy.learn.base import RuleRegressor
 from fastfuzzy.learn.frames import library_of, named
 from fastfuzzy.learn.genetic import GeneticRegressor
-from fastfuzzy.learn.monitor import DriftMonitor, Flag
+from fastfuzzy.learn.monitor import DriftMonitor, Flag, long_run_variance
 from fastfuzzy.validation import as_fuzzy_error
 
-_HELD_OUT_SHARE = 5  # one row in so many
+_HELD_OUT_SHARE = 0.2
 _FEWEST_TO_HOLD_OUT = 100
 _STANDARD_ERRORS = 2.0
 _DEFEATS_TO_SETTLE = 2
@@ -58,7 +58,7 @@ class AdaptiveRegressor(RuleRegressor):
     Parameters
     ----------
     estimator
-        Any of the library's rule regressors. By default a `GeneticRegressor` with a fixed seed.
+        Any of the library's rule regressors. By default a `GeneticRegressor`.
     threshold, window
         As in `DriftMonitor`. Models are compared every half window.
     memory
@@ -92,7 +92,7 @@ class AdaptiveRegressor(RuleRegressor):
         return len(self.rebuilds_)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the first model, and from a second fit on four fifths of the rows, what error to expect."""
+        """Learn the first model, and from a second fit without the last fifth, what error to expect."""
         if not isinstance(self.estimator, RuleRegressor | None):
             raise FuzzyError(
                 f"estimator must be one of fastfuzzy's rule regressors, got {self.estimator!r:.200}"
@@ -106,7 +106,7 @@ class AdaptiveRegressor(RuleRegressor):
         rows = np.column_stack([examples.X, examples.Y])
         expected = None
         if len(rows) >= _FEWEST_TO_HOLD_OUT:
-            is_held = np.arange(len(rows)) % _HELD_OUT_SHARE == 0
+            is_held = np.arange(len(rows)) >= len(rows) * (1 - _HELD_OUT_SHARE)
             rehearsal = self._fitted(self._fresh(), rows[~is_held], examples.weights[~is_held])
             expected = self._errors(rehearsal.system_, rows[is_held])
         self.n_rows_seen_ = 0
@@ -219,7 +219,7 @@ class AdaptiveRegressor(RuleRegressor):
 
     def _fresh(self) -> RuleRegressor:
         if self.estimator is None:
-            return GeneticRegressor(random_state=0, n_jobs=self.n_jobs)
+            return GeneticRegressor(n_jobs=self.n_jobs)
         learner: RuleRegressor = clone(self.estimator)
         return learner
 
@@ -233,11 +233,11 @@ class AdaptiveRegressor(RuleRegressor):
         """Each row's absolute error. Several targets are averaged, each in its own standard deviations."""
         X, Y = np.hsplit(rows, [self.n_features_in_])
         errors: Floats = (abs(system.evaluate(X, 1).reshape(Y.shape) - Y) / self._y_scale).mean(axis=1)
-        return np.minimum(errors, 1e70)
+        return np.minimum(errors, 1e60)
 
 
 def _has_proved_better(old: Floats, new: Floats) -> bool:
     """A paired test. Absolute errors show a steady gain sooner, and squared ones fewer large misses."""
     gains = np.array([old - new, old**2 - new**2])
-    means, noise = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(len(old))
+    means, noise = gains.mean(axis=1), np.sqrt([long_run_variance(one) / len(one) for one in gains])
     return bool((means > 0).all() and (means > _STANDARD_ERRORS * noise).any())

@@ -109,7 +109,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     estimator
-        Any scikit-learn regressor. By default a `GeneticRegressor` with a fixed seed.
+        Any scikit-learn regressor. By default a `GeneticRegressor`.
     lags
         A number n for the lags 1 to n, or a list of lags, for every column. A mapping from columns to either
         reads those columns alone. Lag 1 is the latest row.
@@ -151,7 +151,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         return Forecast(values[0], evidence[0])
 
     def _fit(self, series: _Series) -> Self:
-        template = GeneticRegressor(random_state=0) if self.estimator is None else self.estimator
+        template = GeneticRegressor() if self.estimator is None else self.estimator
         tables = [series.lagged(step + 1) for step in range(whole("horizon", self.horizon, 1))]
         self.estimators_ = [
             clone(template).fit(

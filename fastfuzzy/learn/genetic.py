@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import OptimizeResult
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
@@ -20,7 +19,7 @@ from fastfuzzy.learn.discovery import Discovery, Split
 from fastfuzzy.learn.examples import Examples
 from fastfuzzy.learn.layout import MOST_SETS, SHAPES
 from fastfuzzy.learn.rulebase import Columns, build_system
-from fastfuzzy.learn.splits import folds, given_splits
+from fastfuzzy.learn.splits import folds, generator, given_splits
 from fastfuzzy.optimize import genetic_algorithm
 from fastfuzzy.optimize.cluster import on_workers
 from fastfuzzy.optimize.pareto import pareto_front
@@ -113,7 +112,7 @@ class _GeneticLearner(RuleLearner):
         trend = bool(self.trend) and max_rules > n_outputs
         n_else = n_outputs * trend
         genome = self._genome(examples.X.shape[1], trend)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = generator(self.random_state)
         distinct = examples.canonical()
         if splits is None:
             sample, splits = folds(distinct, self.cv, rng)
@@ -179,7 +178,7 @@ class _GeneticLearner(RuleLearner):
 
     def _choose(self, index: int) -> System:
         self.error_ = float(self.front_.error[index])
-        self.rule_support_ = self._tables[index].support
+        self.rule_support_, self.slopes_ = self._tables[index].support, self._tables[index].slopes
         return build_system(self._tables[index], self._columns)
 
 
@@ -216,6 +215,8 @@ class GeneticRegressor(_GeneticLearner, RuleRegressor):
         The root mean squared validation error of `system_`. The search minimised it, so it is optimistic.
     rule_support_
         For each rule with a condition, the summed degrees of the rows in its cell. The strongest comes first.
+    slopes_
+        The trend's (outputs, inputs) slopes, or None without a trend.
     history_
         The "best" and "median" error plus price, and the "evaluations", for each generation from the first.
     """
@@ -234,7 +235,7 @@ class GeneticRegressor(_GeneticLearner, RuleRegressor):
         generations: int = 60,
         patience: int | None = 12,
         warm_start: bool = False,
-        random_state: Any = None,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_rules = max_rules
@@ -272,7 +273,7 @@ class GeneticClassifier(_GeneticLearner, RuleClassifier):
         generations: int = 60,
         patience: int | None = 12,
         warm_start: bool = False,
-        random_state: Any = None,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_rules = max_rules

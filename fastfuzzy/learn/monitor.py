@@ -28,6 +28,13 @@ class Flag(NamedTuple):
     level: float
 
 
+def long_run_variance(values: Floats) -> float:
+    """The variance that governs a mean of these values. In a time series, neighbours tell much the same."""
+    spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
+    covariances = np.fft.irfft(abs(spectrum) ** 2)[: len(values)] / len(values)
+    return float(covariances[0] + 2 * covariances[1 : np.argmax(covariances <= 0)].sum())
+
+
 class TrendLine:
     """A least-squares line through a stream, in which a row's weight fades by 1/e over `window` rows.
 
@@ -71,11 +78,7 @@ class TrendLine:
         first = np.minimum(first, self._ceiling)
         self.start = self.level = self._once = self._twice = float(first.mean())
         self.slope = 0.0
-        spread = first - self.start
-        # Neighbouring rows of a time series tell much the same, so they count for fewer.
-        memory = min(max(float(spread[1:] @ spread[:-1] / (spread @ spread or 1.0)), 0.0), 0.9)
-        variance = first.var() * (1 + memory) / (1 - memory)
-        self.noise = math.sqrt(variance * (1 / len(first) + 1.25 * self._rate))
+        self.noise = math.sqrt(long_run_variance(first) * (1 / len(first) + 1.25 * self._rate))
 
 
 class DriftMonitor:
@@ -112,7 +115,7 @@ class DriftMonitor:
         expected = _per_row("expected_errors", [] if expected_errors is None else expected_errors)
         if len(expected := expected[np.isfinite(expected)]) >= _FEWEST_EXPECTED:
             self._error_lines.append(TrendLine(window, len(expected), headroom))
-            self._error_lines[-1].extend(expected)
+            self._error_lines[-1].extend(np.minimum(expected, 1e100))
 
     @property
     def stuck(self) -> int | None:
@@ -134,7 +137,7 @@ class DriftMonitor:
         if errors is not None:
             if len(sizes := _per_row("errors", errors)) != len(indices):
                 raise FuzzyError(f"there are {len(indices)} rows of evidence, but {len(sizes)} of errors")
-            watched += [(line, np.minimum(sizes, 1e150)) for line in self._error_lines]
+            watched += [(line, np.minimum(sizes, 1e100)) for line in self._error_lines]
         flags = [flag for line, values in watched if (flag := self._follow(line, values))]
         self.flag = self.flag or min(flags, default=None)
         self.n_rows += len(indices)

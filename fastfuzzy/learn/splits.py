@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
+from sklearn.utils import check_random_state
 
 from fastfuzzy.errors import FuzzyError, whole
+from fastfuzzy.learn.base import as_fuzzy_error
 from fastfuzzy.learn.discovery import Split
 from fastfuzzy.learn.examples import Examples
 
 MOST_SPLITS = 1000
 
 _MOST_ROWS = 20_000
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    with as_fuzzy_error():
+        return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 def folds(examples: Examples, n_folds: int, rng: np.random.Generator) -> tuple[Examples, list[Split]]:

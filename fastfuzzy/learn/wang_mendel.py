@@ -14,7 +14,7 @@ from fastfuzzy.learn.discovery import Candidates, Discovery
 from fastfuzzy.learn.examples import Examples, Indices, column_ranges
 from fastfuzzy.learn.layout import MOST_SETS, SHAPES, Layout
 from fastfuzzy.learn.rulebase import Columns, build_system
-from fastfuzzy.learn.splits import folds
+from fastfuzzy.learn.splits import folds, generator
 
 _SPACINGS = ("even", "quantile")
 _SELECTION_FOLDS = 3
@@ -33,6 +33,7 @@ class _WangMendelLearner(RuleLearner):
         min_support: float = 0.0,
         max_rules: int | None = None,
         max_inputs: int | None = 8,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_sets = n_sets
@@ -43,6 +44,7 @@ class _WangMendelLearner(RuleLearner):
         self.min_support = min_support
         self.max_rules = max_rules
         self.max_inputs = max_inputs
+        self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _learn(self, examples: Examples) -> System:
@@ -86,7 +88,7 @@ class _WangMendelLearner(RuleLearner):
     def _inputs(self, examples: Examples, n_sets: Indices) -> list[int]:
         if self.max_inputs is None or len(n_sets) <= whole("max_inputs", self.max_inputs, 1):
             return list(range(len(n_sets)))
-        discovery = Discovery(*folds(examples, _SELECTION_FOLDS, np.random.default_rng(0)))
+        discovery = Discovery(*folds(examples, _SELECTION_FOLDS, generator(self.random_state)))
 
         def errors_of(subsets: list[list[int]]) -> Floats:
             errors = discovery.score(self._candidates(subsets, n_sets), _SELECTION_RULES, self._threads)[:, 0]
@@ -133,7 +135,7 @@ class WangMendelRegressor(_WangMendelLearner, RuleRegressor):
         Prune the rules with less than this share of the summed degrees, and all but so many of the rest.
     max_inputs
         From a wider table, at most this many inputs are chosen by validation. Rules that test dozens of
-        inputs would match no new row. None uses them all.
+        inputs would match no new row. None uses them all. `random_state` draws the folds.
 
     Attributes
     ----------

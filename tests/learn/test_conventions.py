@@ -21,6 +21,10 @@ LEARNERS = [
     learn.AdditiveClassifier(max_rules=24),
     learn.FuzzyTreeRegressor(8, n_steps=10),
     learn.FuzzyTreeClassifier(8, n_steps=10),
+    learn.WangMendelRegressor(),
+    learn.WangMendelClassifier(),
+    learn.GeneticRegressor(generations=2),
+    learn.GeneticClassifier(generations=2),
 ]
 
 
@@ -39,7 +43,7 @@ def numbers(learner, X):
     return learner.predict_proba(X) if is_classifier(learner) else learner.predict(X)
 
 
-@parametrize_with_checks([*LEARNERS, learn.Fuzzifier()])
+@parametrize_with_checks([*LEARNERS, learn.Fuzzifier(), learn.AdaptiveRegressor(learn.WangMendelRegressor())])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.linear_model import Ridge
 
 import fastfuzzy as ff
@@ -54,6 +55,11 @@ def test_batches_do_not_matter_and_memory_is_constant():
     size = len(pickle.dumps(whole))
     whole.update(np.tile(evidence, 10))
     assert len(pickle.dumps(whole)) == size
+
+
+def test_slow_wandering_is_no_trend():
+    wandering = lfilter([0.06], [1, -0.9], np.random.default_rng(0).normal(size=(5, 20_000)))
+    assert not any(DriftMonitor().update(np.clip(0.4 + one, 0, 1)) for one in wandering)
 
 
 def test_falling_errors_wild_outcomes_and_blanks_raise_no_flag():

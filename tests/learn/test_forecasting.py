@@ -81,7 +81,6 @@ def test_refusals(data, options, message):
 
 def test_the_inflation_example(corpus, capsys):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/inflation.py"))
-    results = example["study"](pd.read_csv(corpus / "tables/series/us_macro_raw.csv"), refit_every=25)
-    fuzzy = results["genetic fuzzy"]
+    (fuzzy,) = example["study"](pd.read_csv(corpus / "tables/series/us_macro_raw.csv"), 25, n_seeds=1)
     assert fuzzy.rmse < fuzzy.naive_rmse
     assert "infl_lag1" in capsys.readouterr().out
