@@ -57,10 +57,10 @@ def test_limits_hold(max_rules):
 
 
 @pytest.mark.parametrize("trend", [False, True])
-def test_an_uncovered_row_is_predicted(trend):
+def test_an_uncovered_row_is_predicted_without_evidence(trend):
     model, far = quick(trend=trend).fit(X, Y), np.full((1, 12), 1e4)
     assert np.isfinite(model.predict(far))
-    assert not model.system_.fire(far)[0, : len(model.rule_support_)].any()
+    assert model.system_.evidence(far) == 0
 
 
 def test_the_seed_settles_the_result_whatever_the_threads():
