@@ -9,9 +9,9 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
 from fastfuzzy.errors import FuzzyError, whole
-from fastfuzzy.learn.base import as_fuzzy_error
 from fastfuzzy.learn.discovery import Split
 from fastfuzzy.learn.examples import Examples
+from fastfuzzy.validation import as_fuzzy_error
 
 MOST_SPLITS = 1000
 
