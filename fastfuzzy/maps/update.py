@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fastfuzzy.jit import compiled
+from fastfuzzy.jit import compiled, exp_as_ratio
 
 
 @compiled(inline=True)
@@ -37,39 +37,15 @@ def blend(value: Any, origin: Any, nonlinearity: Any) -> Any:
 
 
 @compiled(inline=True)
-def _exp_as_ratio(x: Any, highest: Any) -> tuple[Any, Any, Any]:
-    """Three numbers such that e to the `x` is ``power * (even + odd) / (even - odd)``, to the last digit.
-
-    This is a Pade approximant after range reduction. Its division merges with the caller's own, so it takes
-    half as long as a polynomial. `x` is cut to `highest`, and to where the exponential no longer counts.
-    """
-    real, is_single = type(x), isinstance(x, np.float32)
-    bounded = real(-80) if x < real(-80) else x
-    bounded = highest if bounded > highest else bounded
-    # Adding this rounds a number to an integer, and leaves that integer in the low bits.
-    rounder = real(1.5 * 2.0**23 + 127 if is_single else 1.5 * 2.0**52 + 1023)
-    shifted = bounded * real(1.4426950408889634) + rounder
-    k = shifted - rounder
-    if is_single:
-        r = bounded - k * real(0.6931471805599453)
-        power = real(np.int32(np.float32(shifted).view(np.int32) << 23).view(np.float32))
-        return power, real(120) + r * r * real(12), r * (real(60) + r * r)
-    r = bounded - k * real(0.693359375) - k * real(-2.1219444005469058e-4)
-    power, square = real(np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)), r * r
-    even = real(1) + square * (real(5 / 44) + square * (real(1 / 792) + square * real(1 / 665280)))
-    return power, even, r * (real(1 / 2) + square * (real(1 / 66) + square * real(1 / 15840)))
-
-
-@compiled(inline=True)
 def sigmoid(z: Any) -> Any:
     # At these bounds the power is infinite, and the result is 0.
-    power, even, odd = _exp_as_ratio(-z, type(z)(89 if isinstance(z, np.float32) else 710))
+    power, even, odd = exp_as_ratio(-z, type(z)(89 if isinstance(z, np.float32) else 710))
     return (even - odd) / (even - odd + power * (even + odd))
 
 
 @compiled(inline=True)
 def tanh(z: Any) -> Any:
-    power, even, odd = _exp_as_ratio(z + z, type(z)(80))
+    power, even, odd = exp_as_ratio(z + z, type(z)(80))
     less, more = power - type(z)(1), power + type(z)(1)
     return (less * even + more * odd) / (more * even + less * odd)
 
