@@ -11,10 +11,13 @@ import numpy as np
 from fastfuzzy.inference.columns import Array
 from fastfuzzy.jit import compiled
 from fastfuzzy.maps.lanes import (
+    LANE_BYTES,
     apply_in_place,
     larger_size,
     load_rows,
+    prefetch_ahead,
     rows_from,
+    rows_on_stack,
     store_lane,
     store_rows,
     tile_in,
@@ -70,11 +73,36 @@ def _sum_edges(wiring: Any, weights: Any, slots: Any, memory: Any, signals: Any,
     effects, starts, causes = wiring.effects, wiring.starts, wiring.causes
     for group in range(len(effects)):
         effect, first, last = effects[group], np.uint64(starts[group]), np.uint64(starts[group + 1])
+        # Left to the processor, the edges of a large map arrive late among the scattered reads.
+        if slots is None and width_of(totals) == 1:
+            prefetch_ahead(wiring.weights, first, 2)
+            prefetch_ahead(causes, first, 1)
         totals[effect] = net_input(memory * signals[effect], signals, causes, weights, slots, first, last)
 
 
 @compiled(inline=True)
-def _sum_panels(panels: Any, n_concepts: int, memory: Any, signals: Any, totals: Any) -> None:
+def _sum_four_lanes(panel: Any, n_concepts: int, signals: Any, totals: Any, n_rows: int, lane: int) -> None:
+    """Add one panel's product to four lanes. Here a vector runs across effects, so none of it is spare."""
+    sums = rows_on_stack(panel, 4)
+    for k in range(4):
+        sums[k] = 0
+        for row in range(n_rows):
+            sums[k, row] = totals[row, lane + k]
+    a, b, c, d = sums[0], sums[1], sums[2], sums[3]
+    for cause in range(n_concepts):
+        weights = panel[cause]
+        a += weights * signals[cause, lane]
+        b += weights * signals[cause, lane + 1]
+        c += weights * signals[cause, lane + 2]
+        d += weights * signals[cause, lane + 3]
+    sums[0], sums[1], sums[2], sums[3] = a, b, c, d
+    for row in range(n_rows):
+        for k in range(4):
+            totals[row, lane + k] = sums[k, row]
+
+
+@compiled(inline=True)
+def _sum_panels(panels: Any, n_concepts: int, memory: Any, signals: Any, totals: Any, count: int) -> None:
     side = width_of(widen(panels))
     for concept in range(n_concepts):
         totals[concept] = memory * signals[concept]
@@ -86,6 +114,13 @@ def _sum_panels(panels: Any, n_concepts: int, memory: Any, signals: Any, totals:
             for cause in range(n_concepts):
                 total += widen(panels)[panel * n_concepts + cause] * signals[cause, 0]
             widen(totals)[panel] = total
+        return
+    if width_of(totals) < side or 8 * count <= 7 * side:
+        for first in range(0, n_concepts, side):
+            packed = rows_from(widen(panels), first // side * n_concepts)
+            n_rows = min(side, n_concepts - first)
+            for lane in range(0, count, 4):
+                _sum_four_lanes(packed, n_concepts, signals, rows_from(totals, first), n_rows, lane)
         return
     for first in range(0, n_concepts, _CAUSES_IN_CACHE):
         for effect in range(0, n_concepts, 4):
@@ -111,8 +146,12 @@ def advance(
     new: Any,
     origin: Any,
     spare: Any,
+    count: int = LANE_BYTES,
 ) -> None:
-    """One step of the tile `old` into `new`, by the wiring's weights or by the tile of `own` ones."""
+    """One step of the tile `old` into `new`, by the wiring's weights or by the tile of `own` ones.
+
+    Only the first `count` lanes need come out right.
+    """
     n_concepts, signals = len(wiring.effects), old
     if dynamics.is_rescaled:
         signals = spare
@@ -121,7 +160,9 @@ def advance(
     if has_own:
         _sum_edges(wiring, own, wiring.slots, dynamics.memory, signals, new)
     elif len(wiring.panels):
-        _sum_panels(tile_in(wiring.panels), n_concepts, dynamics.memory, signals, new)
+        _sum_panels(
+            tile_in(wiring.panels), n_concepts, dynamics.memory, signals, new, min(count, width_of(new))
+        )
     else:
         _sum_edges(wiring, wiring.weights, None, dynamics.memory, signals, new)
     for index in range(len(controls.pushed)):
@@ -227,7 +268,7 @@ def iterate(
             if interrupt[0]:
                 return 0
             step += 1
-            advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare)
+            advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare, count)
             old, new = new, old
             if not is_settling:
                 continue

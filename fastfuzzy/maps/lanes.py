@@ -20,6 +20,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 LANE_BYTES = 256 if "+avx512f" in _FEATURES else 64
 ALIGNMENT = 64
 _BLOCK = 8
+_AHEAD = 256  # items
 _INDEX = ir.IntType(32)
 
 
@@ -153,6 +154,19 @@ def rows_from(typing: Any, tile: Any, row: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def rows_on_stack(typing: Any, tile: Any, n_rows: Any) -> Any:
+    """A small tile of the same kind, which lasts until the caller returns."""
+    if not isinstance(n_rows, types.IntegerLiteral):
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        real = context.get_value_type(tile.real)
+        return cgutils.alloca_once(builder, real, n_rows.literal_value * tile.width)
+
+    return tile(tile, n_rows), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def widen(typing: Any, tile: Any) -> Any:
     """The same memory as rows of `LANE_BYTES`."""
     return Tile(tile.real, LANE_BYTES)(tile), lambda context, builder, signature, values: values[0]
@@ -245,6 +259,13 @@ def _prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(matrix, types.intp), lower
+
+
+@compiled(inline=True)
+def prefetch_ahead(stream: Any, position: Any, n_lines: int) -> None:
+    """Start fetching a few cache lines well past `position`, which need not exist."""
+    for line in range(n_lines):
+        _prefetch(stream, (np.intp(position) + _AHEAD) * stream.itemsize + line * ALIGNMENT)
 
 
 @compiled(inline=True)

@@ -29,6 +29,7 @@ from fastfuzzy.threads import count_threads, run_in_chunks
 _CHUNK_WORK = 1 << 24
 _UNINTERRUPTED_WORK = 1 << 28
 _USUAL_STEPS = 16
+_DENSE = 0.4  # the share of edges above which a tile is faster with the whole matrix
 _LARGE = 256  # rows of a tile
 _CACHED_TILE_BYTES = 1 << 22
 _MOST_TILE_BYTES = 1 << 25
@@ -107,21 +108,24 @@ class Runner:
         return out, outcomes
 
     def wiring_for(self, width: int, has_own_weights: bool) -> Wiring:
-        is_packed = not has_own_weights and self._density > (0.4 if width > 1 else 0.1)
+        is_packed = not has_own_weights and self._density > (_DENSE if width > 1 else 0.1)
         return self._packed if is_packed else self.wiring
 
     @cached_property
     def _packed(self) -> Wiring:
         return self.wiring._replace(panels=pack_panels(self.edges, self.dtype))
 
-    def _tile_width(self, n_states: int, n_rows: int) -> int:
+    def _tile_width(self, n_states: int, n_rows: int, is_dense: bool) -> int:
         """Each width costs a compilation, so only large maps, where spare lanes matter, have a middle one."""
+        line = self.width * ALIGNMENT // LANE_BYTES
+        if is_dense and n_states > 1 and n_rows >= _LARGE:  # The product skips spare lanes.
+            return line if n_states <= line else self.width
         if n_rows < _LARGE:
             return self.width if 5 * n_states > self.width else 1
         if 3 * n_states > 2 * self.width and n_rows * LANE_BYTES <= _CACHED_TILE_BYTES:
             return self.width
         fits_a_line = n_states > 2 and n_rows * ALIGNMENT <= _MOST_TILE_BYTES
-        return self.width * ALIGNMENT // LANE_BYTES if fits_a_line else 1
+        return line if fits_a_line else 1
 
     def _run(
         self,
@@ -136,7 +140,7 @@ class Runner:
         """Fill `out` and `outcomes`, and return the number of unfinished states."""
         n_states, n_concepts = states.shape
         n_own = 0 if weights is None else weights.shape[1]
-        width = self._tile_width(n_states, n_concepts + n_own)
+        width = self._tile_width(n_states, n_concepts + n_own, weights is None and self._density > _DENSE)
         wiring, task = self.wiring_for(width, weights is not None), (self.dynamics, controls, stopping)
         n_rows = N_PLANES * plane_rows(n_concepts, width) + N_GAUGES + n_own
         shape: Any = n_rows + ALIGNMENT if width == 1 else (n_rows + 1, width, 1)[: 2 + (width < self.width)]

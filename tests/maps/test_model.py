@@ -290,3 +290,14 @@ with event.install_recorder("numba:compile") as recorder:
 assert not recorder.buffer
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("n_concepts", "dtype"), [(45, np.float64), (301, np.float64), (301, np.float32)])
+def test_a_dense_map_gives_the_same_bits_for_any_number_of_states(n_concepts, dtype):
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(-0.2, 0.2, (n_concepts, n_concepts))
+    model, states = CognitiveMap(weights, rule="modified"), rng.random((70, n_concepts), dtype)
+    alone = np.array([model.step(state) for state in states])
+    assert_allclose(alone, 1 / (1 + np.exp(-states - states @ weights)), 100 * np.finfo(dtype).eps)
+    for count in range(2, 71):
+        assert_array_equal(model.step(states[:count]), alone[:count])
