@@ -1,5 +1,6 @@
 """Concepts' names, and users' values matched to them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -20,6 +21,25 @@ def check_names(names: Iterable[Any], what: str = "concepts") -> tuple[str, ...]
     if len(set(texts)) < len(texts):
         raise FuzzyError(f"{Counter(texts).most_common(1)[0][0]!r} appears more than once in the {what}")
     return texts
+
+
+def check_spelling(names: Iterable[str], apart: Iterable[Sequence[str]] = ()) -> None:
+    """Refuse names that differ only as typing does, unless one list in `apart` says that they are two."""
+    seen: dict[str, str] = {}
+    lists = list(map(set, apart))
+    for name in names:
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(". ").split())
+        if (first := seen.setdefault(key, name)) != name and not any({first, name} <= one for one in lists):
+            raise FuzzyError(
+                f"{first!r} and {name!r} may be one concept or two; spell them alike or further apart"
+            )
+
+
+def unite(lists: Sequence[Sequence[str]]) -> list[str]:
+    """The concepts of several maps, in order of appearance."""
+    names = list(dict.fromkeys(name for one in lists for name in one))
+    check_spelling(names, lists)
+    return names
 
 
 def locate(concept: Any, positions: Mapping[str, int]) -> int:

@@ -1,6 +1,8 @@
 """Maps from experts: their words as weights, their disagreement, and their maps merged."""
 
 import math
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
@@ -14,6 +16,7 @@ from fastfuzzy.inference.polylines import Triangle
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.variables import Variable
+from fastfuzzy.maps.concepts import unite
 from fastfuzzy.maps.model import CognitiveMap, check_map
 
 # For each (cause, effect), what each expert said, or None.
@@ -31,7 +34,7 @@ SCALE: Mapping[str, Shape] = MappingProxyType(
     | {"NA": Triangle(-0.001, 0, 0.001)}
     | {f"+{name}": Triangle(*corners) for name, corners in _CORNERS.items()}
 )
-_WITHOUT_STRENGTH = ("no causality", "unsure")
+WITHOUT_STRENGTH = ("no causality", "unsure")
 
 
 def from_ratings(
@@ -49,7 +52,7 @@ def from_ratings(
     Each term of `scale` fires by the share of the experts who chose it. "no causality", "unsure" and None
     fire nothing, and where nothing fires there is no edge. `options` go to `CognitiveMap`.
     """
-    terms = {_word(name): index for index, name in enumerate(scale)}
+    terms = {plain_word(name): index for index, name in enumerate(scale)}
     if len(terms) < len(scale):
         raise FuzzyError("the scale's terms must differ by more than letter case or a leading +")
     shares = _shares(ratings)
@@ -58,8 +61,8 @@ def from_ratings(
         for word, share in chosen.items():
             if word in terms:
                 row[terms[word]] = share
-            elif word not in _WITHOUT_STRENGTH:
-                hint = nearest(word, [*scale, *_WITHOUT_STRENGTH])
+            elif word not in WITHOUT_STRENGTH:
+                hint = nearest(word, [*scale, *WITHOUT_STRENGTH])
                 raise FuzzyError(f"unknown rating {word!r} from {edge[0]!r} to {edge[1]!r}; {hint}")
     shapes = {f"t{index}": shape for index, shape in enumerate(scale.values())}
     system = System(
@@ -120,13 +123,18 @@ def merge(
     else:
         weights = table @ trust / (counts @ trust if how == "mean" else 1)
     weights[np.abs(weights) < 1e-14 * np.abs(table).max(axis=1)] = 0
-    concepts = dict.fromkeys(name for model in models for name in model.concepts)
+    concepts = unite([model.concepts for model in models])
     edges = [(*edge, weight) for edge, weight in zip(rows, weights, strict=True)]
     return CognitiveMap.from_edges(edges, concepts, **models[0].options | options)
 
 
-def _word(rating: str) -> str:
-    return " ".join(rating.replace("\N{MINUS SIGN}", "-").casefold().split()).removeprefix("+")
+def plain_signs(text: str) -> str:
+    """With the dashes that word processors type for a minus, and full-width forms, as ASCII."""
+    return re.sub("[\N{HYPHEN}-\N{EM DASH}\N{MINUS SIGN}]", "-", unicodedata.normalize("NFKC", text))
+
+
+def plain_word(rating: str) -> str:
+    return " ".join(plain_signs(rating).casefold().split()).removeprefix("+")
 
 
 def _shares(ratings: Ratings) -> dict[tuple[str, str], dict[str, float]]:
@@ -139,6 +147,6 @@ def _shares(ratings: Ratings) -> dict[tuple[str, str], dict[str, float]]:
         given = [answers] if isinstance(answers, str) or not isinstance(answers, Iterable) else list(answers)
         if not all(isinstance(answer, str | None) for answer in given):
             raise FuzzyError(f"the ratings of {edge!r} must be words or None, got {answers!r:.100}")
-        counts = Counter(_word(answer) for answer in given if answer and answer.strip())
+        counts = Counter(plain_word(answer) for answer in given if answer and answer.strip())
         shares[edge] = {word: count / len(given) for word, count in counts.items()}
     return shares

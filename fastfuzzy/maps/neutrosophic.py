@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
-from fastfuzzy.maps.concepts import Concept, check_names, locate, locate_all
+from fastfuzzy.maps.concepts import Concept, check_names, locate, locate_all, unite
 from fastfuzzy.maps.edges import index_edges
 from fastfuzzy.maps.symbolic import Value
 
@@ -139,7 +139,7 @@ class NeutrosophicMap:
             for (i, j), value in model._weights.items():
                 parts.setdefault((names[i], names[j]), []).append(value)
         edges = [(*ends, Value.total(values)) for ends, values in parts.items()]
-        return NeutrosophicMap(edges, dict.fromkeys(self.concepts + other.concepts))
+        return NeutrosophicMap(edges, unite([self.concepts, other.concepts]))
 
     def __radd__(self, other: int) -> "NeutrosophicMap":
         return self if other == 0 else NotImplemented  # as `sum` begins

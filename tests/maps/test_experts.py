@@ -61,3 +61,14 @@ def test_merging_needs_one_rule():
     with pytest.raises(FuzzyError, match="differ in their rule"):
         maps.merge([FIRST, SECOND.replace(rule="modified")])
     assert maps.merge([FIRST, SECOND.replace(rule="modified")], rule="rescaled").rule == "rescaled"
+
+
+@pytest.mark.parametrize("spelling", ["B", "b ", "b."])
+def test_maps_that_spell_a_concept_differently_are_not_merged_as_two(spelling):
+    other = CognitiveMap.from_edges([("a", spelling, 0.2)])
+    with pytest.raises(FuzzyError, match="one concept or two"):
+        maps.merge([FIRST, other])
+    with pytest.raises(FuzzyError, match="one concept or two"):
+        maps.NeutrosophicMap(FIRST.edges) + maps.NeutrosophicMap(other.edges)
+    with_both = CognitiveMap.from_edges([("b", spelling, 1)])
+    assert maps.merge([FIRST, other, with_both]).concepts == ("a", "b", "c", spelling)

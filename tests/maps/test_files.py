@@ -157,3 +157,42 @@ def test_faulty_files(written, name, text, message):
 )
 def test_tables_of_ratings(written, text):
     assert maps.load_ratings(written(text)) == {("a", "b"): ["-H", "-M"], ("b", "a"): ["+L", None]}
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["a -> b \uff08\uff0d\uff09", "a \u2013> b (\u2013)", "a => b [-]", "a \u2192 b (Negative)"],
+)
+def test_a_heading_keeps_its_sign_however_it_is_typed(written, heading):
+    ratings = maps.load_ratings(written(f"expert,{heading},b -> c (kg)\n1,H,L\n2,No  causality,\u2013L\n"))
+    assert ratings == {("a", "b"): ["-H", "No  causality"], ("b", "c (kg)"): ["L", "\u2013L"]}
+    assert maps.from_ratings(ratings).edges == [("a", "b", pytest.approx(-0.75))]
+
+
+def test_ratings_under_an_unreadable_heading_are_not_dropped(written):
+    with pytest.raises(FuzzyError, match="'b to c' holds ratings"):
+        maps.load_ratings(written("a -> b,b to c\nH,L\nM,unsure\n"))
+
+
+def test_a_column_of_remarks_is_skipped_but_a_concept_of_that_name_is_not(written):
+    assert maps.load(written(",a,b,Remarks\na,0,1,checked\nb,0,0,\n")).edges == [("a", "b", 1)]
+    assert maps.load(written(",a,notes\na,1,\nnotes,1,\n")).concepts == ("a", "notes")
+    assert maps.load(written("a,notes\n0,1\n0,0\n")).edges == [("a", "notes", 1)]
+    assert maps.load_ratings(written("from,to,Ann,Notes\na,b,+H,seen twice\n")) == {("a", "b"): ["+H"]}
+
+
+def test_an_error_in_a_workbook_is_not_taken_for_no_edge(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "map.xlsx"
+    for row in [["", "a", "b"], ["a", "#N/A", 0.5], ["b", 0, 0]]:
+        book.active.append(row)
+    book.save(path)
+    assert maps.load(path).edges == [("a", "b", 0.5)]
+    book.active["B3"] = "#REF!"
+    book.save(path)
+    with pytest.raises(FuzzyError, match="B3 holds the error #REF!"):
+        maps.load(path)
+
+
+def test_accents_in_a_mental_modeler_file_are_composed_as_in_tables(tmp_path):
+    maps.save(CognitiveMap.from_edges([("cafe\u0301", "sleep", -1)]), tmp_path / "map.mmp")
+    assert maps.load(tmp_path / "map.mmp").concepts == ("caf\xe9", "sleep")

@@ -3,7 +3,9 @@
 import os
 import re
 import unicodedata
+import zipfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from fastfuzzy.errors import FuzzyError
@@ -16,6 +18,7 @@ EFFECTS = ("to", "target", "effect", "tonode", "targetnode", "toconcept", "recei
 
 # A decimal comma would pass for a separator, so the comma comes late.
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_REMARKS = re.compile("(note|remark|comment)s?")
 
 
 def read_rows(
@@ -37,6 +40,7 @@ def read_rows(
     with open_grid(path, Dialect(separator, decimal, encoding, sheet)) as grid:
         if grid.header is not None:
             raise FuzzyError("a map must be in text or a workbook")
+        _refuse_error_cells(path, sheet)
         for mark in [grid.separator] if grid.separator else _SEPARATORS:
             head = grid.rows(mark, 200)
             if 2 * sum(len(row) > 1 for row in head) >= len(head):
@@ -80,15 +84,35 @@ def find_ends(rows: list[Row]) -> tuple[int, int, int] | None:
     return None
 
 
-def check_spelling(names: Sequence[str]) -> None:
-    """Refuse names that differ only as typing does, where nothing else says that they are two."""
-    seen: dict[str, str] = {}
-    for name in names:
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(". ").split())
-        if (first := seen.setdefault(key, name)) != name:
-            raise FuzzyError(
-                f"{first!r} and {name!r} may be one concept or two; spell them alike or further apart"
-            )
+def without_remarks(rows: list[Row]) -> list[Row]:
+    """Without the columns of text under a heading such as "notes", unless a concept has that name."""
+    kept = []
+    for column in zip(*rows, strict=True):
+        heading, *cells = [cell.strip().casefold() for cell in column if cell.strip()] or [""]
+        is_remark = (
+            _REMARKS.fullmatch(heading)
+            and all(re.search(r"[^\W\d]{2}", cell) for cell in cells)
+            and sum(cell.strip().casefold() == heading for row in rows for cell in row) == 1
+        )
+        kept += [] if is_remark else [column]
+    return [list(row) for row in zip(*kept, strict=True) if any(row)]
+
+
+def _refuse_error_cells(path: str | os.PathLike[str], sheet: str | None) -> None:
+    """The reader gives a cell such as #REF! as blank, which would pass for no edge."""
+    if Path(path).suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        if not any(b' t="e"' in archive.read(name) for name in parts):
+            return
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        for row in book[sheet or book.sheetnames[0]]:
+            for cell in row:
+                if cell.data_type == "e" and cell.value != "#N/A":
+                    raise FuzzyError(f"cell {cell.coordinate} holds the error {cell.value}; mend or clear it")
 
 
 def _as_typed(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from typing import Any
 from xml.etree import ElementTree
 
@@ -96,7 +97,8 @@ def _names(document: Node) -> dict[str, str]:
     """Each concept's name by its id. The ids tell apart concepts of one name, so those are numbered."""
     ids: dict[str, str] = {}
     for concept in _items(document, "concepts"):
-        ids[_unused(str(concept.get("name") or "unnamed"), ids)] = _id(concept)
+        name = unicodedata.normalize("NFC", str(concept.get("name") or "unnamed"))
+        ids[_unused(name, ids)] = _id(concept)
     names = {key: name for name, key in ids.items()}
     if len(names) < len(ids):
         raise FuzzyError(f"{next(name for name, key in ids.items() if names[key] != name)!r} shares its id")

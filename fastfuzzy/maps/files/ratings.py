@@ -4,14 +4,18 @@ import re
 from typing import Any
 
 from fastfuzzy.errors import FuzzyError
-from fastfuzzy.maps.experts import SCALE, Ratings
-from fastfuzzy.maps.files.grids import Row, check_spelling, find_column, find_ends
+from fastfuzzy.maps.concepts import check_spelling
+from fastfuzzy.maps.experts import SCALE, WITHOUT_STRENGTH, Ratings, plain_signs, plain_word
+from fastfuzzy.maps.files.grids import Row, find_column, find_ends, without_remarks
 
 Answer = tuple[str, str, str, str]  # expert, cause, effect, rating
 
 _ARROW = re.compile(
-    r"\s*(.+?)\s*(?:-+>|\N{RIGHTWARDS ARROW})\s*(.+?)\s*(?:\(\s*([-+\N{MINUS SIGN}])\s*\))?\s*"
+    r"(.+?)\s*(?:[-=\N{EN DASH}\N{EM DASH}]+>|[\N{RIGHTWARDS ARROW}\N{RIGHTWARDS DOUBLE ARROW}])\s*(.+)"
 )
+_SIGN = re.compile(r"[(\[]\s*([-+]|positive|negative)\s*[)\]]", re.IGNORECASE)
+_EXPERTS = ("expert", "participant", "respondent")
+_TERMS = set(map(plain_word, SCALE))
 _MARKS, _UNMARKED = ("1", "1.0", "x", "true", "yes"), ("", "0", "0.0", "false", "no")
 
 
@@ -44,36 +48,46 @@ def json_sheets(document: dict[str, Any]) -> dict[str, list[Row]]:
 
 
 def _answers(sheet: str, rows: list[Row]) -> list[Answer]:
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [[cell.strip() for cell in row] for row in without_remarks(rows)]
     if found := find_ends(rows):
         at, cause, effect = found
         return _by_edge(sheet, rows[at], rows[at + 1 :], cause, effect)
     counts = [sum(bool(_ARROW.fullmatch(cell)) for cell in row) for row in rows]
-    if not max(counts):
-        raise FuzzyError("ratings need the columns 'from' and 'to', or columns such as 'rain -> crop'")
+    if not any(counts):
+        what = f"the sheet {sheet!r} needs" if sheet else "ratings need"
+        raise FuzzyError(f"{what} the columns 'from' and 'to', or columns such as 'rain -> crop'")
     at = counts.index(max(counts))
-    edges = [(column, arrow) for column, cell in enumerate(rows[at]) if (arrow := _ARROW.fullmatch(cell))]
+    edges = {}
+    for column, heading in enumerate(rows[at]):
+        words = {plain_word(row[column]) for row in rows[at + 1 :]} - {"", "na", *WITHOUT_STRENGTH}
+        if arrow := _ARROW.fullmatch(heading):
+            edges[column] = arrow[1], *_split_sign(arrow[2])
+        elif words and words <= _TERMS and find_column([heading], _EXPERTS) is None:
+            raise FuzzyError(f"the column {heading!r} holds ratings, so head it like 'rain -> crop'")
     return [
-        (f"{sheet} expert {number}".strip(), arrow[1], arrow[2], _signed(row[column], arrow[3]))
+        (f"{sheet} expert {number}".strip(), cause, effect, _signed(row[column], sign))
         for number, row in enumerate(rows[at + 1 :], 1)
-        for column, arrow in edges
+        for column, (cause, effect, sign) in edges.items()
     ]
 
 
-def _signed(rating: str, sign: str | None) -> str:
+def _split_sign(text: str) -> tuple[str, str]:
+    """A name, and the sign in brackets after it, if any."""
+    for at in range(1, len(text)):
+        if found := _SIGN.fullmatch(plain_signs(text[at:])):
+            return text[:at].rstrip(), "+" if found[1].lower() in ("+", "positive") else "-"
+    return text, ""
+
+
+def _signed(rating: str, sign: str) -> str:
     """A rating with the sign from its column's heading, unless it has its own or names no strength."""
-    if (
-        sign is None
-        or rating.casefold() in ("", "na", "no causality", "unsure")
-        or rating[0] in "+-\N{MINUS SIGN}"
-    ):
-        return rating
-    return ("+" if sign == "+" else "-") + rating
+    is_complete = plain_word(rating) in ("", "na", *WITHOUT_STRENGTH) or plain_signs(rating)[0] in "+-"
+    return rating if is_complete else sign + rating
 
 
 def _by_edge(sheet: str, header: Row, rows: list[Row], cause: int, effect: int) -> list[Answer]:
     """A row for each edge, with a column of ratings, or a column for each term, or one for each expert."""
-    expert, rating = find_column(header, ("expert",)), find_column(header, ("rating", "term", "weight"))
+    expert, rating = find_column(header, _EXPERTS), find_column(header, ("rating", "term", "weight"))
     others = [at for at, cell in enumerate(header) if cell and at not in (cause, effect, expert)]
     cells = {row[at].casefold() for row in rows for at in others}
     is_marked = cells <= {*_MARKS, *_UNMARKED} or any(header[at].upper() in SCALE for at in others)

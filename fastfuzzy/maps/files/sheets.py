@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from fastfuzzy.errors import FuzzyError
+from fastfuzzy.maps.concepts import check_spelling
 from fastfuzzy.maps.edges import align
-from fastfuzzy.maps.files.grids import Row, check_spelling, find_column, find_ends
+from fastfuzzy.maps.files.grids import Row, find_column, find_ends, without_remarks
 from fastfuzzy.maps.graphs import AnyMap
 from fastfuzzy.maps.symbolic import NUMBER
 
@@ -24,7 +25,7 @@ _MOST_TITLE_ROWS = 50
 
 def read(rows: list[Row], decimal: str | None, neutrosophic: bool | None) -> tuple[Any, list[str], bool]:
     """The edges, the concepts, and whether any weight holds I."""
-    if not rows:
+    if not (rows := without_remarks(rows)):
         raise FuzzyError("the table is empty")
     cells, concepts = _arrange(rows)
     texts = [text.strip().replace("\N{MINUS SIGN}", "-") for _, _, text in cells]
