@@ -8,18 +8,17 @@ from fastfuzzy.jit.options import compiled
 
 
 @compiled(inline=True)
-def exp_as_ratio(x: Any, highest: Any) -> tuple[Any, Any, Any]:
-    """Three numbers such that e to the `x` is ``power * (even + odd) / (even - odd)``.
+def exp_as_ratio(x: Any, lowest: float, highest: float, halvings: int) -> tuple[Any, Any, Any]:
+    """Three numbers such that e to the `x`, halved so many times, is ``power * (even + odd) / (even - odd)``.
 
-    This is a Pade approximant after range reduction. Its division merges with the caller's own, so it takes
-    half as long as a polynomial. `x` keeps its precision. It is cut to `highest`, and from below at -80, where
-    the exponential no longer counts beside 1. The error is 2 units in the last place, or 5 in float32.
+    This is a Pade approximant after range reduction, in the precision of `x`, which is cut to the bounds. A
+    sigmoid merges the division with its own, and so takes half as long as with a polynomial.
     """
     real, is_single = type(x), isinstance(x, np.float32)
-    bounded = real(-80) if x < real(-80) else x
-    bounded = highest if bounded > highest else bounded
+    bounded = real(lowest) if x < real(lowest) else x
+    bounded = real(highest) if bounded > real(highest) else bounded
     # Adding this rounds a number to an integer, and leaves that integer in the low bits.
-    rounder = real(1.5 * 2.0**23 + 127 if is_single else 1.5 * 2.0**52 + 1023)
+    rounder = real((1.5 * 2.0**23 + 127 if is_single else 1.5 * 2.0**52 + 1023) - halvings)
     shifted = bounded * real(1.4426950408889634) + rounder
     k = shifted - rounder
     if is_single:
@@ -30,3 +29,11 @@ def exp_as_ratio(x: Any, highest: Any) -> tuple[Any, Any, Any]:
     power, square = real(np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)), r * r
     even = real(1) + square * (real(5 / 44) + square * (real(1 / 792) + square * real(1 / 665280)))
     return power, even, r * (real(1 / 2) + square * (real(1 / 66) + square * real(1 / 15840)))
+
+
+@compiled(inline=True)
+def exp(x: float) -> float:
+    """e to the `x`, within two units in the last place. Results below 1e-307 are 0: subnormals are slow."""
+    # The power of two overflows just before the result does, so take half of it.
+    half, even, odd = exp_as_ratio(np.float64(x), -707, 710, 1)
+    return 0.0 if x < -707.0 else half * (2 * (even + odd) / (even - odd))  # type: ignore[no-any-return]

@@ -7,15 +7,14 @@ from numba.core.caching import CacheImpl
 from scipy import stats
 
 from fastfuzzy import FuzzyError
-from fastfuzzy.jit import below, bits, compiled, exp_as_ratio, key_from, normal, uniform
+from fastfuzzy.jit import below, bits, compiled, exp, key_from, normal, uniform
 
 
 @compiled(reorder=True)
-def exponentials(x, highest):
-    out = np.empty_like(x)
+def exponentials(x):
+    out = np.empty(len(x))
     for i in range(len(x)):
-        power, even, odd = exp_as_ratio(x[i], highest)
-        out[i] = power * ((even + odd) / (even - odd))
+        out[i] = exp(x[i])
     return out
 
 
@@ -26,18 +25,14 @@ def draws(key, out):
         out[i, 3] = below(key, i, 7)
 
 
-@pytest.mark.parametrize(("real", "highest", "ulps"), [(np.float64, 709, 2), (np.float32, 80, 5)])
-def test_exp_has_full_precision_even_where_sums_are_regrouped(real, highest, ulps):
-    x = np.concatenate([np.linspace(-80, highest, 100_001), np.linspace(-1, 1, 1001)]).astype(real)
-    expected = np.exp(x.astype(np.float64)).astype(real)
-    np.testing.assert_array_max_ulp(exponentials(x, real(highest)), expected, ulps)
+def test_exp_has_full_precision_even_where_sums_are_regrouped():
+    x = np.concatenate([np.linspace(-707, 709.78, 100_001), np.linspace(-1, 1, 1001)])
+    np.testing.assert_array_max_ulp(exponentials(x), np.exp(x), 2)
 
 
-@pytest.mark.parametrize(("real", "highest"), [(np.float64, 710), (np.float32, 89)])
-def test_exp_at_the_extremes(real, highest):
-    x = np.tile([np.nan, -np.inf, -1e30, -80, 0, highest, 1e30, np.inf], 9).astype(real)
-    expected = np.tile([np.nan, *[np.exp(-80)] * 3, 1, np.inf, np.inf, np.inf], 9)
-    np.testing.assert_allclose(exponentials(x, real(highest)), expected, 4 * np.finfo(real).eps)
+def test_exp_at_the_extremes():
+    x = np.tile([np.nan, -np.inf, -1e300, -708, 0, 709.79, 1e300, np.inf], 9)
+    np.testing.assert_equal(exponentials(x), np.tile([np.nan, 0, 0, 0, 1, np.inf, np.inf, np.inf], 9))
 
 
 def test_bits_are_those_of_splitmix64():
