@@ -36,4 +36,4 @@ def exp(x: float) -> float:
     """e to the `x`, within two units in the last place. Results below 1e-307 are 0: subnormals are slow."""
     # The power of two overflows just before the result does, so take half of it.
     half, even, odd = exp_as_ratio(np.float64(x), -707, 710, 1)
-    return 0.0 if x < -707.0 else half * (2 * (even + odd) / (even - odd))  # type: ignore[no-any-return]
+    return 0.0 if x < -707.0 else half * (2 * (even + odd) / (even - odd))

@@ -38,6 +38,14 @@ def read_weights(weights: Any, concepts: Iterable[str] | None) -> tuple[Edges, t
     names = None if concepts is None else check_names(concepts)
     if hasattr(weights, "columns") and not is_numbered(weights.columns):
         weights, names = _read_frame(weights, names)
+    elif hasattr(weights, "columns") and set(weights.index) == set(weights.columns):
+        weights = weights.loc[weights.columns]
+    elif (
+        hasattr(weights, "columns")
+        and weights.index.inferred_type == "string"
+        and len(set(weights.shape)) == 1
+    ):
+        weights, names = _read_frame(weights.set_axis(weights.index, axis=1), names)
     is_sparse = hasattr(weights, "tocsr")
     matrix = weights if is_sparse else real_array(weights, "weights")
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.shape[0]:

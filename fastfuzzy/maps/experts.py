@@ -17,6 +17,7 @@ from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.variables import Variable
 from fastfuzzy.maps.concepts import unite
+from fastfuzzy.maps.edges import align
 from fastfuzzy.maps.model import CognitiveMap, check_map
 
 # For each (cause, effect), what each expert said, or None.
@@ -52,6 +53,8 @@ def from_ratings(
     Each term of `scale` fires by the share of the experts who chose it. "no causality", "unsure" and None
     fire nothing, and where nothing fires there is no edge. `options` go to `CognitiveMap`.
     """
+    if not isinstance(scale, Mapping):
+        raise FuzzyError(f"scale must map words to shapes, got {scale!r:.100}")
     terms = {plain_word(name): index for index, name in enumerate(scale)}
     if len(terms) < len(scale):
         raise FuzzyError("the scale's terms must differ by more than letter case or a leading +")
@@ -98,9 +101,15 @@ def merge(
     """One map of all the concepts, matched by name, with each edge's "mean", "median" or "sum".
 
     A map without an edge counts as a weight of 0, unless `skip_absent`. `credibility` weighs each map in a
-    mean or a sum. The result has the maps' dynamics, which must agree where `options` do not replace them.
+    mean or a sum, by name if both have names. The result has the maps' dynamics, which must agree where
+    `options` do not replace them.
     """
     one_of("way to merge", how, ("mean", "median", "sum"))
+    if not isinstance(maps, Iterable):
+        raise FuzzyError(f"merge takes a list of maps, got {maps!r:.100}")
+    if isinstance(maps, Mapping) and hasattr(credibility, "items"):
+        labels, values = [str(key) for key, _ in credibility.items()], [one for _, one in credibility.items()]
+        credibility = [values[at] for at in align(labels, list(map(str, maps)), ("credibilities", "maps"))]
     models = list(map(check_map, maps.values() if isinstance(maps, Mapping) else maps))
     if not models:
         raise FuzzyError("there are no maps to merge")
@@ -144,7 +153,10 @@ def _shares(ratings: Ratings) -> dict[tuple[str, str], dict[str, float]]:
     for edge, answers in ratings.items():
         if not isinstance(edge, tuple) or len(edge) != 2:
             raise FuzzyError(f"the keys of ratings must be (cause, effect), got {edge!r:.100}")
+        if isinstance(answers, Mapping):  # By expert. Counts by word are refused below.
+            answers = list(answers.values())
         given = [answers] if isinstance(answers, str) or not isinstance(answers, Iterable) else list(answers)
+        given = [None if isinstance(one, float) and math.isnan(one) else one for one in given]
         if not all(isinstance(answer, str | None) for answer in given):
             raise FuzzyError(f"the ratings of {edge!r} must be words or None, got {answers!r:.100}")
         counts = Counter(plain_word(answer) for answer in given if answer and answer.strip())

@@ -306,7 +306,9 @@ class CognitiveMap:
         levels, columns = {}, {}
         for at, value in clamp.items():
             what = f"the clamp on {self.concepts[at]!r}"
-            if isinstance(value, float | int) or np.ndim(value) == 0:
+            if isinstance(value, float | int) or (
+                not isinstance(value, list | tuple) and np.ndim(value) == 0
+            ):
                 levels[at] = finite(what, value)
             else:
                 levels[at], columns[at] = math.nan, real_array(value, what)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
-from fastfuzzy.maps.concepts import Concept, check_names, locate, locate_all, unite
+from fastfuzzy.maps.concepts import Concept, by_position, check_names, locate, locate_all, unite
 from fastfuzzy.maps.edges import index_edges
 from fastfuzzy.maps.symbolic import Value
 
@@ -68,10 +70,14 @@ class NeutrosophicMap:
         self._weights = {ends: value for ends, value in values.items() if value}
 
     @classmethod
-    def from_matrix(cls, weights: Iterable[Iterable[Any]], concepts: Iterable[str]) -> "NeutrosophicMap":
+    def from_matrix(cls, weights: Sequence[Sequence[Any]], concepts: Iterable[str]) -> "NeutrosophicMap":
         """From ``weights[cause][effect]``."""
-        names, rows = check_names(concepts), [list(row) for row in weights]
-        if {len(rows), *map(len, rows)} != {len(names)}:
+        names, rows = check_names(concepts), np.array(weights, object)
+        if hasattr(weights, "columns"):
+            raise FuzzyError(
+                "from_matrix goes by position; give a data frame's cells as edges, or its values"
+            )
+        if rows.shape != (len(names), len(names)):
             raise FuzzyError(f"the weights must be {len(names)} rows of {len(names)}, one for each concept")
         return cls([(names[i], names[j], w) for i, row in enumerate(rows) for j, w in enumerate(row)], names)
 
@@ -91,6 +97,8 @@ class NeutrosophicMap:
 
     def substitute(self, values: Mapping[str, float]) -> "NeutrosophicMap":
         """The map with positive numbers in place of some symbols."""
+        if not hasattr(values, "items"):
+            raise FuzzyError(f"values must map symbols to numbers, got {values!r:.100}")
         symbols, names = self.symbols, self.concepts
         for symbol, value in values.items():
             if finite(one_of("symbol", symbol, symbols), value) <= 0:
@@ -107,7 +115,7 @@ class NeutrosophicMap:
         and the rest gives 0. "strict" gives I whenever b is not 0, and "loose" ignores b.
         """
         one_of("threshold", threshold, THRESHOLDS)
-        names, held = self.concepts, set(locate_all(on, self._positions))
+        names, held = self.concepts, self._switched_on(on)
         state: tuple[Level, ...] = tuple(int(position in held) for position in range(len(names)))
         states, products, seen, period = [state], [], {state: 0}, 0
         for step in range(1, whole("max_steps", max_steps, 1) + 1):
@@ -154,6 +162,16 @@ class NeutrosophicMap:
 
     def __repr__(self) -> str:
         return f"<NeutrosophicMap: {len(self._positions):,} concepts, {len(self._weights):,} edges>"
+
+    def _switched_on(self, on: Any) -> set[int]:
+        """A state given in place of names must not be read as its keys, or as positions."""
+        if hasattr(on, "items"):
+            levels = by_position(on, self._positions, "on")
+            return {at for at, level in levels.items() if whole("a concept's first state", level, 0, 1)}
+        given = list(on) if isinstance(on, Iterable) and not isinstance(on, str) else [on]
+        if len(given) == len(self._positions) > 1 and all(one in (0, 1) for one in given):
+            raise FuzzyError(f"name the concepts to switch on, such as [{self.concepts[0]!r}]; got a state")
+        return set(locate_all(given, self._positions))
 
     def _multiply(self, state: Sequence[Level]) -> list[Value]:
         inputs: list[list[Value]] = [[] for _ in state]

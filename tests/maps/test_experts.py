@@ -72,3 +72,14 @@ def test_maps_that_spell_a_concept_differently_are_not_merged_as_two(spelling):
         maps.NeutrosophicMap(FIRST.edges) + maps.NeutrosophicMap(other.edges)
     with_both = CognitiveMap.from_edges([("b", spelling, 1)])
     assert maps.merge([FIRST, other, with_both]).concepts == ("a", "b", "c", spelling)
+
+
+def test_credibility_is_matched_to_named_maps():
+    merged = maps.merge({"x": FIRST, "y": SECOND}, credibility={"y": 3, "x": 1})
+    assert merged.edges[0] == ("a", "b", pytest.approx((0.8 + 3 * 0.2) / 4))
+
+
+def test_ratings_may_be_by_expert_or_missing_but_not_counts():
+    assert maps.disagreement({("a", "b"): {"Ann": "+H", "Bo": float("nan")}}) == {("a", "b"): 0.5}
+    with pytest.raises(FuzzyError, match="must be words"):
+        maps.from_ratings({("a", "b"): {"+H": 5, "+L": 1}})

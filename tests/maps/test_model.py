@@ -301,3 +301,12 @@ def test_a_dense_map_gives_the_same_bits_for_any_number_of_states(n_concepts, dt
     assert_allclose(alone, 1 / (1 + np.exp(-states - states @ weights)), 100 * np.finfo(dtype).eps)
     for count in range(2, 71):
         assert_array_equal(model.step(states[:count]), alone[:count])
+
+
+def test_a_frame_with_numbered_columns_is_aligned_by_its_rows_labels():
+    weights = np.arange(9.0).reshape(3, 3)
+    for shuffled in (pd.DataFrame(weights).loc[[2, 0, 1]], pd.DataFrame(weights)[::-1]):
+        assert_array_equal(CognitiveMap(shuffled).weights, weights)
+    assert_array_equal(
+        CognitiveMap(pd.DataFrame(weights, list("abc")), list("cba")).weights, weights[::-1, ::-1]
+    )

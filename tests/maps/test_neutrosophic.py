@@ -92,3 +92,10 @@ def test_experts_maps_add_by_name():
     first = NeutrosophicMap([("a", "b", 1), ("b", "c", "I")])
     second = NeutrosophicMap([("d", "b", "w"), ("b", "c", 1), ("a", "b", -1)])
     assert sum([first, second]) == NeutrosophicMap([("b", "c", "1+I"), ("d", "b", "w")], list("abcd"))
+
+
+def test_a_state_is_not_read_as_the_concepts_to_switch_on():
+    model = NeutrosophicMap([("a", "b", "I"), ("b", "c", 1)])
+    assert model.hidden_pattern({"a": 0, "b": 1}).state == {"a": 0, "b": 1, "c": 1}
+    with pytest.raises(FuzzyError, match="got a state"):
+        model.hidden_pattern([1, 0, 0])
