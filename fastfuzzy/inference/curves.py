@@ -138,6 +138,13 @@ class SigmoidDifference(_TwoSigmoids):
         behind = _sigmoid(x, self.left, -self.left_slope) * _sigmoid(x, self.right, self.right_slope)
         return apply("distance", ahead, behind)
 
+    def landmarks(self) -> tuple[float, ...]:
+        if self.left_slope == self.right_slope:
+            return super().landmarks()
+        # Where the sigmoids cross, the curve comes down to 0 in a corner.
+        reach = self.right_slope / (self.left_slope - self.right_slope)
+        return (*super().landmarks(), self.left + (self.left - self.right) * reach)
+
 
 class SigmoidProduct(_TwoSigmoids):
     """The product of ``Sigmoid(left, left_slope)`` and ``Sigmoid(right, right_slope)``."""

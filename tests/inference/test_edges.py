@@ -140,6 +140,12 @@ def test_the_centroid_of_a_gentle_curve(term, implication, aggregation):
     assert centroid == pytest.approx(np.average(x, weights=membership(term, x)), abs=1e-4)
 
 
+def test_the_notch_where_two_sigmoids_cross():
+    term, x = ff.SigmoidDifference(2, 0.2, 4, -1), (np.arange(100_000) + 0.5) / 10_000
+    expected = np.average(x, weights=np.minimum(membership(term, x), 0.001))
+    assert defuzzified("centroid", (term, 0.001), aggregation="bounded") == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_drastic_implication_makes_a_singleton_of_a_triangle():
     fired = (ff.Triangle(0, 5, 10), 0.75), (ff.Singleton(1), 0.25)
     assert defuzzified("centroid", *fired, implication="drastic") == exactly(4)
