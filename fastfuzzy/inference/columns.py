@@ -79,13 +79,14 @@ def read_table(data: object, names: Sequence[str]) -> Table:
 
 
 def labelled(row: Any, names: Sequence[str]) -> dict[Any, Any] | None:
-    """The values by label of a mapping or a record, or of a series or a named tuple that names an input."""
+    """The values by label of a mapping, a record, a series with text labels, or a named tuple of inputs."""
     if isinstance(row, Mapping):
         return dict(row)
     if fields := getattr(getattr(row, "dtype", None), "names", None):
         return {field: row[field] for field in fields}
-    pairs = row._asdict() if hasattr(row, "_asdict") else dict(row.items()) if hasattr(row, "items") else {}
-    return pairs if not pairs.keys().isdisjoint(names) else None
+    if hasattr(row, "items") and any(isinstance(label, str) for label, _ in row.items()):
+        return dict(row.items())
+    return None if set(getattr(row, "_fields", ())).isdisjoint(names) else row._asdict()
 
 
 def _transposed(rows: Sequence[Any], names: Sequence[str]) -> dict[str, list[Any]]:

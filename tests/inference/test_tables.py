@@ -239,6 +239,11 @@ def test_rows_whose_labels_name_no_input_are_matched_by_position(expected):
     assert_array_equal(SYSTEM.evaluate([row for _, row in frame.iterrows()]), expected[:5])
 
 
+def test_a_series_with_other_names_is_refused():
+    with pytest.raises(ff.FuzzyError, match="no value is given for 'a', 'b'"):
+        SYSTEM(pd.Series({"B": 1, "A": 2}))
+
+
 def test_a_value_missing_from_a_row_in_a_list(expected):
     wanted = [expected[0], [math.nan] * 2]
     assert_array_equal(SYSTEM.evaluate([dict(zip("ab", X[0], strict=True)), {"a": 1}]), wanted)
