@@ -75,8 +75,9 @@ def _sum_edges(wiring: Any, weights: Any, slots: Any, memory: Any, signals: Any,
         effect, first, last = effects[group], np.uint64(starts[group]), np.uint64(starts[group + 1])
         # Left to the processor, the edges of a large map arrive late among the scattered reads.
         if slots is None and width_of(totals) == 1:
-            prefetch_ahead(wiring.weights, first, 2)
-            prefetch_ahead(causes, first, 1)
+            prefetch_ahead(wiring.weights, first)
+            prefetch_ahead(wiring.weights, np.intp(first) + 8)
+            prefetch_ahead(causes, first)
         totals[effect] = net_input(memory * signals[effect], signals, causes, weights, slots, first, last)
 
 

@@ -20,7 +20,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 LANE_BYTES = 256 if "+avx512f" in _FEATURES else 64
 ALIGNMENT = 64
 _BLOCK = 8
-_AHEAD = 256  # items
+_AHEAD = 128  # items
 _INDEX = ir.IntType(32)
 
 
@@ -248,7 +248,7 @@ def _transpose_block(
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
+def prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = builder.bitcast(
             context.make_array(matrix)(context, builder, values[0]).data, cgutils.voidptr_t
@@ -261,11 +261,16 @@ def _prefetch(typing: Any, matrix: Any, offset: Any) -> Any:
     return types.none(matrix, types.intp), lower
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _item_size(typing: Any, array: Any) -> Any:
+    """As a constant, which `array.itemsize` is not."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, array.dtype.bitwidth // 8)
+
+
 @compiled(inline=True)
-def prefetch_ahead(stream: Any, position: Any, n_lines: int) -> None:
-    """Start fetching a few cache lines well past `position`, which need not exist."""
-    for line in range(n_lines):
-        _prefetch(stream, (np.intp(position) + _AHEAD) * stream.itemsize + line * ALIGNMENT)
+def prefetch_ahead(stream: Any, position: Any) -> None:
+    """Start fetching an item well past `position`, which need not exist."""
+    prefetch(stream, (np.intp(position) + _AHEAD) * _item_size(stream))
 
 
 @compiled(inline=True)
@@ -273,7 +278,7 @@ def _prefetch_rows(matrix: Any, first: int, count: int) -> None:
     """Start fetching the next tile's rows, which need not exist. A few at a time do not stall the core."""
     start = first * matrix.strides[0]
     for offset in range(start, start + min(count * matrix.strides[0], 1 << 12), ALIGNMENT):
-        _prefetch(matrix, offset)
+        prefetch(matrix, offset)
 
 
 @compiled(inline=True)
