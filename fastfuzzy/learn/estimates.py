@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from fastfuzzy.errors import FuzzyError, finite, one_of
+from fastfuzzy.inference.batches import tabulate
 from fastfuzzy.inference.curves import Gaussian, TwoSidedGaussian
+from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.polylines import Triangle
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.variables import Variable
 from fastfuzzy.learn.partitions import HALF_HEIGHT, SHAPES
+
+_HALVINGS = 42
+_CHUNK_ROWS = 8192
 
 
 def from_estimate(least: float, likely: float, greatest: float, shape: str = "triangle") -> Shape:
@@ -31,6 +38,36 @@ def from_estimate(least: float, likely: float, greatest: float, shape: str = "tr
         if abs(left - right) <= 1e-9 * left
         else TwoSidedGaussian(likely, left, likely, right)
     )
+
+
+def possibilities(term: Shape, estimates: Floats, shape: str) -> Floats:
+    """For each of (n, 3) estimates, the greatest height that its `from_estimate` and `term` reach together.
+
+    That is the greatest h for which the term reaches h among the values where the estimate does, which is
+    found by bisection.
+    """
+    membership = tabulate(lambda x: [term.membership(x)])
+    marks = np.array(term.landmarks())
+    heights = membership(marks)[0]
+    degrees = np.empty(len(estimates))
+    for start in range(0, len(estimates), _CHUNK_ROWS):
+        least, likely, greatest = estimates[start : start + _CHUNK_ROWS].T.copy()
+        left, right = likely - least, greatest - likely
+        # The best of the estimate's top and the term's own tops.
+        reached = membership(likely)[0]
+        for mark, height in zip(marks[heights > 0], heights[heights > 0], strict=True):
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                away = np.abs(mark - likely) / np.where(mark < likely, left, right)
+                own = 1 - away if shape == "triangle" else np.exp2(-4 * away**2)
+            reached = np.fmax(reached, np.minimum(own, height))
+        # Anything higher is where the term crosses a side of the estimate.
+        for halving in range(1, _HALVINGS + 1):
+            tried = np.minimum(reached + 0.5**halving, 1.0)
+            away = 1 - tried if shape == "triangle" else np.sqrt(-np.log2(tried)) / 2
+            ends = np.maximum(membership(likely - away * left)[0], membership(likely + away * right)[0])
+            reached = np.where(ends >= tried, tried, reached)
+        degrees[start : start + _CHUNK_ROWS] = reached
+    return degrees
 
 
 def ordinal_variable(

@@ -17,7 +17,7 @@ from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant
 from fastfuzzy.inference.variables import Variable
 from fastfuzzy.learn.base import checked_weights
-from fastfuzzy.learn.estimates import folded, from_estimate, ordinal_variable
+from fastfuzzy.learn.estimates import folded, from_estimate, ordinal_variable, possibilities
 from fastfuzzy.learn.examples import column_ranges, distinct_names
 from fastfuzzy.learn.partitions import METHODS, SHAPES, find_tops, shapes_at, term_names
 from fastfuzzy.validation import as_fuzzy_error, in_training_order
@@ -28,6 +28,9 @@ Estimates = Mapping[str, tuple[float, float, float] | Shape]
 class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns each column into one for each of its terms. `variables_` has the terms, ready for a `System`.
 
+    A value may be an expert's (least, most likely, greatest): give `X` as (rows, columns, 3), or see `bounds`.
+    Its degree in a term is the greatest height that the two reach together.
+
     Parameters
     ----------
     n_terms
@@ -35,7 +38,10 @@ class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     method
         Where their tops go: "even", "quantile" or "c-means".
     shape
-        "triangle" or "gaussian".
+        "triangle" or "gaussian", for terms and for estimated values.
+    bounds
+        For some columns of most likely values, by name or position: the two columns that hold the least and
+        the greatest. Those get no terms of their own.
     estimates
         For some columns, by name or position: an expert's terms, each a (least, most likely, greatest) or a
         shape.
@@ -52,6 +58,7 @@ class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         *,
         method: str = "quantile",
         shape: str = "triangle",
+        bounds: Mapping[str | int, tuple[str | int, str | int]] | None = None,
         estimates: Mapping[str | int, Estimates] | None = None,
         scales: Mapping[str | int, Sequence[object]] | None = None,
         vagueness: float = 0.25,
@@ -59,6 +66,7 @@ class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.n_terms = n_terms
         self.method = method
         self.shape = shape
+        self.bounds = bounds
         self.estimates = estimates
         self.scales = scales
         self.vagueness = vagueness
@@ -67,57 +75,88 @@ class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         whole("n_terms", self.n_terms, 2, MAX_OUTPUT_SETS)
         one_of("method", self.method, METHODS)
         one_of("shape", self.shape, SHAPES)
-        table = self._table(X, reset=True)
-        names = distinct_names(_check_feature_names_in(self))
+        layers = self._layers(X, reset=True)
+        names = self._names = distinct_names(_check_feature_names_in(self))
         estimates, scales = (
             _by_position("estimates", self.estimates, names),
             _by_position("scales", self.scales, names),
         )
         if both := estimates.keys() & scales.keys():
             raise FuzzyError(f"column {names[min(both)]!r} is in both estimates and scales")
+        self._ends = _ends_by_position(self.bounds, names)
+        ends = {end for pair in self._ends.values() for end in pair} - self._ends.keys()
+        if both := ends & (estimates.keys() | scales.keys()):
+            raise FuzzyError(f"column {names[min(both)]!r} is a bound of another, so it cannot have terms")
+        self._kept = [at for at in range(len(names)) if at not in ends]
         self._ordinals = {
             at: ordinal_variable(names[at], levels, self.vagueness, self.shape)
             for at, levels in scales.items()
         }
-        weights = checked_weights(sample_weight, table)
-        numbers, weights = self._numbers(table, names)[weights > 0], weights[weights > 0]
-        self.variables_ = [
-            self._ordinals.get(at)
-            or Variable(name, bounds, self._terms(name, numbers[:, at], weights, estimates.get(at)))
-            for at, (name, bounds) in enumerate(zip(names, column_ranges(numbers), strict=True))
-        ]
+        weights = checked_weights(sample_weight, layers[0])
+        variables = []
+        for at in self._kept:
+            values = self._values(layers, at)[weights > 0]
+            if (variable := self._ordinals.get(at)) is None:
+                terms = self._terms(names[at], _likeliest(values), weights[weights > 0], estimates.get(at))
+                variable = Variable(names[at], column_ranges(values.reshape(-1, 1))[0], terms)
+            variables.append(variable)
         unused = Variable(distinct_names([*names, "unused"])[-1], (0, 1), {"zero": Constant(0)})
-        self._system = System(self.variables_, [unused], [])
+        self._system, self.variables_ = System(variables, [unused], []), variables
         return self
 
     def transform(self, X: Any) -> Floats:
         """(rows, terms) memberships: the first column's terms in order, then the next column's."""
         check_is_fitted(self)
-        table = self._table(in_training_order(self, X), reset=False)
-        return self._system.fuzzify(self._numbers(table, [one.name for one in self.variables_]), threads=1)
+        layers = self._layers(in_training_order(self, X), reset=False)
+        if len(layers) == 1 and not self._ordinals and not self._ends:
+            return self._system.fuzzify(layers[0], threads=1)
+        columns = [self._values(layers, at) for at in self._kept]
+        degrees = self._system.fuzzify(np.column_stack(list(map(_likeliest, columns))), threads=1)
+        pairs = zip(self.variables_, columns, strict=True)
+        for at, (term, values) in enumerate((t, values) for one, values in pairs for t in one.terms.values()):
+            if values.shape[1] > 1:
+                assert isinstance(term, Shape)
+                is_vague = values[:, 0] < values[:, 2]
+                degrees[is_vague, at] = possibilities(term, values[is_vague], self.shape)
+        return degrees
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        pairs = zip(_check_feature_names_in(self, input_features), self.variables_, strict=True)
+        pairs = zip(_check_feature_names_in(self, input_features)[self._kept], self.variables_, strict=True)
         return np.array([f"{name} is {term}" for name, one in pairs for term in one.terms], dtype=object)
 
-    def _table(self, X: Any, reset: bool) -> Array:
-        with as_fuzzy_error():
-            options = {"dtype": object, "ensure_all_finite": False} if self.scales else {"dtype": np.float64}
-            return np.asarray(validate_data(self, X, reset=reset, **options))
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "variables_")
 
-    def _numbers(self, table: Array, names: list[str]) -> Floats:
-        """The table with each ordinal answer as its rank."""
-        if not self._ordinals:
-            return table
-        numbers = np.empty(table.shape)
-        for at, name in enumerate(names):
-            if at in self._ordinals:
-                numbers[:, at] = _ranks(table[:, at], self._ordinals[at])
-            else:
-                with as_fuzzy_error(f"column {name!r}: "):
-                    numbers[:, at] = check_array(table[:, at], dtype=np.float64, ensure_2d=False)
-        return numbers
+    def _layers(self, X: Any, reset: bool) -> list[Array]:
+        """One table, or those of the least, the most likely and the greatest values."""
+        options: dict[str, Any] = {"dtype": object if self.scales else np.float64}
+        options["ensure_all_finite"] = not self.scales
+        with as_fuzzy_error():
+            shape = (
+                np.asarray(X, dtype=object).shape if isinstance(X, list | tuple) else getattr(X, "shape", ())
+            )
+            if len(shape) != 3:
+                return [np.asarray(validate_data(self, X, reset=reset, **options))]
+            if shape[2] != 3 or self.bounds:
+                need = "(rows, columns), as bounds is given" if self.bounds else "(rows, columns, 3)"
+                raise FuzzyError(f"X with estimates must have the shape {need}, got {shape}")
+            layers = np.moveaxis(np.asarray(X, dtype=options["dtype"]), 2, 0)
+            return [validate_data(self, layer, reset=reset, **options) for layer in layers]
+
+    def _values(self, layers: list[Array], at: int) -> Floats:
+        """A column as (rows, 1) numbers or (rows, 3) estimates, with each ordinal answer as its rank."""
+        if at in self._ends:
+            least, greatest = self._ends[at]
+            parts = [(self._names[one], layers[0][:, one]) for one in (least, at, greatest)]
+        else:
+            parts = [(self._names[at], layer[:, at]) for layer in layers]
+        values = np.column_stack([_numbers(*part, self._ordinals.get(at)) for part in parts])
+        if len(wrong := np.flatnonzero((np.diff(values) < 0).any(axis=1))):
+            given = ", ".join(str(part[wrong[0]]) for _, part in parts)
+            where = f"row {wrong[0]} of {self._names[at]!r}"
+            raise FuzzyError(f"{where} must be (least, most likely, greatest), got ({given})")
+        return values
 
     def _terms(
         self, name: str, values: Floats, weights: Floats, estimates: Estimates | None
@@ -132,15 +171,29 @@ class Fuzzifier(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 def _by_position(what: str, given: Mapping[str | int, Any] | None, names: list[str]) -> dict[int, Any]:
     if not isinstance(given, Mapping | None):
         raise FuzzyError(f"{what} must be a dict whose keys are columns, got {given!r:.200}")
-    places = {}
-    for column, value in (given or {}).items():
-        if not isinstance(column, str):
-            places[whole(f"a position in {what}", column, 0, len(names) - 1)] = value
-        elif column in names:
-            places[names.index(column)] = value
-        else:
-            raise FuzzyError(f"{what} names the column {column!r}, which X lacks; {nearest(column, names)}")
-    return places
+    return {_position(what, column, names): value for column, value in (given or {}).items()}
+
+
+def _position(what: str, column: str | int, names: list[str]) -> int:
+    if not isinstance(column, str):
+        return whole(f"a position in {what}", column, 0, len(names) - 1)
+    if column not in names:
+        raise FuzzyError(f"{what} names the column {column!r}, which X lacks; {nearest(column, names)}")
+    return names.index(column)
+
+
+def _ends_by_position(bounds: Mapping[str | int, Any] | None, names: list[str]) -> dict[int, list[int]]:
+    pairs = _by_position("bounds", bounds, names)
+    for at, pair in pairs.items():
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise FuzzyError(
+                f"the bounds of {names[at]!r} must be two columns, (least, greatest), got {pair!r:.200}"
+            )
+    return {at: [_position("bounds", one, names) for one in pair] for at, pair in pairs.items()}
+
+
+def _likeliest(values: Floats) -> Floats:
+    return values[:, values.shape[1] // 2]
 
 
 def _expert_terms(name: str, estimates: Estimates, shape: str) -> dict[str, Shape]:
@@ -155,12 +208,16 @@ def _expert_terms(name: str, estimates: Estimates, shape: str) -> dict[str, Shap
     return terms
 
 
-def _ranks(answers: Array, scale: Variable) -> list[int]:
+def _numbers(name: str, answers: Array, scale: Variable | None) -> Floats:
+    """A column's numbers, or the ranks of its answers on a scale."""
+    if scale is None:
+        with as_fuzzy_error(f"column {name!r}: "):
+            return np.asarray(check_array(answers, dtype=np.float64, ensure_2d=False))
     levels = {folded(level): rank for rank, level in enumerate(scale.terms, 1)}
     texts = list(map(str, answers))
     ranks = {text: levels.get(folded(text), 0) for text in dict.fromkeys(texts)}
     for text, rank in ranks.items():
         if not rank:
-            where = f"{text!r:.60} in row {texts.index(text)} of {scale.name!r}"
+            where = f"{text!r:.60} in row {texts.index(text)} of {name!r}"
             raise FuzzyError(f"{where} is not on its scale; {nearest(text, scale.terms)}")
-    return [ranks[text] for text in texts]
+    return np.array([ranks[text] for text in texts], np.float64)

@@ -67,6 +67,62 @@ def test_a_survey_with_words_likert_numbers_and_an_experts_terms(library):
     assert table.to_numpy() == pytest.approx(np.array(expected))
 
 
+@pytest.mark.parametrize("shape", ["triangle", "gaussian"])
+def test_an_estimated_value_is_a_term_to_the_height_that_both_reach(shape):
+    terms = [
+        ff.Triangle(2, 5, 6),
+        ff.Ramp(7, 3),
+        ff.Gaussian(4, 0.5, height=0.8),
+        ff.Sigmoid(6, 2),
+        ff.Rectangle(4, 5),
+        ff.Singleton(5),
+        ff.Points([(1, 0), (2, 0.9), (3, 0.1), (7, 0.2), (8, 0.6), (9, 0)]),
+    ]
+    X = np.sort(np.random.default_rng(0).integers(0, 21, (60, 1, 3)) / 2, axis=2)
+    grid = np.arange(-10 * 2048, 20 * 2048) / 2048
+    heights = np.array([term(grid) for term in terms])
+    expected = [np.minimum(heights, from_estimate(*row, shape)(grid)).max(axis=1) for row in X[:, 0]]
+    fuzzifier = Fuzzifier(shape=shape, estimates={0: dict(zip("abcdefg", terms, strict=True))})
+    assert fuzzifier.fit_transform(X) == pytest.approx(np.array(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_bounds_name_the_columns_of_an_estimate(library):
+    columns = {"from": [0, 2, 10], "cost": [0, 4, 10], "to": [0, 9, 12]}
+    columns |= {"worst": ["disagree"] * 3, "q": AGREEMENT, "best": ["disagree", "agree", "agree"]}
+    bounds = {"cost": ("from", "to"), "q": ("worst", "best")}
+    fuzzifier = Fuzzifier(2, bounds=bounds, scales={"q": AGREEMENT}, vagueness=0)
+    degrees = fuzzifier.fit_transform(library.DataFrame(columns))
+    assert fuzzifier.get_feature_names_out().tolist()[1:3] == ["cost is high", "q is disagree"]
+    assert fuzzifier.variables_[0].range == (0, 12)
+    expected = [[1, 0, 1, 0, 0], [2 / 3, 0.6, 0.5, 1, 0.5], [0, 1, 1 / 3, 2 / 3, 1]]
+    assert degrees == pytest.approx(np.array(expected), abs=1e-12)
+
+
+def test_estimates_without_doubt_are_plain_numbers():
+    fuzzifier = Fuzzifier().fit(np.stack([SKEWED] * 3, axis=2).tolist())
+    assert np.array_equal(fuzzifier.transform(SKEWED), Fuzzifier().fit_transform(SKEWED))
+    assert np.array_equal(fuzzifier.transform([[[1, 1, 1]]]), fuzzifier.transform([[1]]))
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "cause"),
+    [
+        ([[[1, 2, 3]], [[3, 2, 4]]], {}, "row 1 of 'x0' must be .least, most likely, greatest., got .3"),
+        ([[[1, 2]]], {}, "columns, 3"),
+        ([[[1, 2, np.nan]]], {}, "NaN"),
+        ([[[1, 2, 3]]], {"bounds": {0: (0, 0)}}, "as bounds is given"),
+        ([[1, 2, 3]], {"bounds": {1: (2, 0)}}, "row 0 of 'x1'"),
+        ([[1, 2, 3]], {"bounds": {1: (0, 1, 2)}}, "two columns"),
+        ([[1, 2, 3]], {"bounds": {1: (0, "x3")}}, "'x3', which X lacks"),
+        ([[1, 2, 3]], {"bounds": {1: (0, 2)}, "scales": {0: [1, 2]}}, "bound of another"),
+    ],
+)
+def test_refusals_of_estimated_values(X, options, cause):
+    with pytest.raises(ff.FuzzyError, match=cause):
+        Fuzzifier(**options).fit(X)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
