@@ -31,6 +31,7 @@ N_GAUGES = 4
 UNFINISHED = -1
 
 _CAUSES_IN_CACHE = 64
+_CONCEPTS_IN_CACHE = 800  # Past this, a full tile too is faster one panel at a time.
 _ZERO, _MOVE, _GAP, _PEAK = range(N_GAUGES)
 
 
@@ -116,7 +117,7 @@ def _sum_panels(panels: Any, n_concepts: int, memory: Any, signals: Any, totals:
                 total += widen(panels)[panel * n_concepts + cause] * signals[cause, 0]
             widen(totals)[panel] = total
         return
-    if width_of(totals) < side or 8 * count <= 7 * side:
+    if width_of(totals) < side or 8 * count <= 7 * side or n_concepts > _CONCEPTS_IN_CACHE:
         for first in range(0, n_concepts, side):
             packed = rows_from(widen(panels), first // side * n_concepts)
             n_rows = min(side, n_concepts - first)

@@ -292,7 +292,7 @@ assert not recorder.buffer
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize(("n_concepts", "dtype"), [(45, np.float64), (301, np.float64), (301, np.float32)])
+@pytest.mark.parametrize(("n_concepts", "dtype"), [(45, np.float64), (301, np.float32), (803, np.float64)])
 def test_a_dense_map_gives_the_same_bits_for_any_number_of_states(n_concepts, dtype):
     rng = np.random.default_rng(0)
     weights = rng.uniform(-0.2, 0.2, (n_concepts, n_concepts))
