@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 _MOST_LISTED = 20
@@ -43,7 +44,7 @@ def finite(what: str, value: Any) -> float:
 
 def whole(what: str, value: Any, least: int, most: float = math.inf) -> int:
     """Return `value` as an int from `least` to `most`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         span = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise FuzzyError(f"{what} must be a whole number {span}, got {value!r}")
     return int(value)

@@ -71,11 +71,19 @@ def read_table(data: object, names: Sequence[str]) -> Table:
         raise FuzzyError("the table is lazy; collect it first")
     if isinstance(frame, nw.DataFrame):
         present = set(frame.columns)
-        columns = {name: frame.get_column(name).to_numpy() for name in names if name in present}
+        columns = {name: _series_values(frame.get_column(name)) for name in names if name in present}
         return _by_name(columns, frame.columns, names)
     if hasattr(data, "keys") and len(names) > 1:  # one labelled row, such as a pandas Series
         return _by_name(data, list(data.keys()), names)
     return _by_position(data, names)
+
+
+def _series_values(series: Any) -> Array:
+    import narwhals.stable.v2 as nw
+
+    # NumPy has no type for these.
+    is_wide = series.dtype in (nw.Int128, nw.UInt128, nw.Decimal)
+    return np.asarray((series.cast(nw.Float64) if is_wide else series).to_numpy())
 
 
 def labelled(row: Any, names: Sequence[str]) -> dict[Any, Any] | None:

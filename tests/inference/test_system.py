@@ -221,3 +221,21 @@ def test_bad_systems(changes, cause):
 def test_bad_variables(changes, cause):
     with pytest.raises(ff.FuzzyError, match=cause):
         replace(TIP, **changes)
+
+
+def test_a_set_outside_the_range_stands_for_its_own_top_when_weighted():
+    x = ff.Variable("x", (0, 1), {"up": ff.Ramp(0, 1), "down": ff.Ramp(1, 0)})
+    y = ff.Variable("y", (0, 10), {"near": ff.Triangle(0, 2, 4), "far": ff.Triangle(20, 22, 30)})
+    rules = "if x is down then y is near; if x is up then y is far"
+    assert ff.System([x], [y], rules, defuzzifier="weighted_average")(0.25) == pytest.approx(7)
+
+
+def test_wide_integers_are_read_and_an_array_of_threads_is_refused():
+    import polars as pl
+
+    x = ff.Variable("x", (0, 4), {"up": ff.Ramp(0, 4)})
+    y = ff.Variable("y", (0, 4), {"twice": ff.Linear([2])})
+    system = ff.System([x], [y], "if x is up then y is twice")
+    assert system.evaluate(pl.DataFrame({"x": pl.Series([1, 2], dtype=pl.Int128)})).tolist() == [2, 4]
+    with pytest.raises(ff.FuzzyError, match="threads must be a whole number"):
+        system.evaluate([1.0], threads=np.array([1, 2]))

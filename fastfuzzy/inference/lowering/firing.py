@@ -18,6 +18,7 @@ from fastfuzzy.inference.terms import Formula, bounds
 from fastfuzzy.inference.variables import Variable
 
 Key = TypeVar("Key", bound=Hashable)
+_MOST_SHARED = 7
 
 
 class Firing:
@@ -147,12 +148,13 @@ class Firing:
         is_and = condition.connective == "and"
         op = t_norm(cast(str, block.conjunction)) if is_and else s_norm(cast(str, block.disjunction))
         truth, *others = [self._truth(part, block, upper) for part in condition.parts]
-        for other in others:
-            # Rules that begin alike share that work.
+        # Rules that begin alike share that work. Few agree for long, so the rest is folded in one go.
+        n_shared = _MOST_SHARED if op in ("min", "max", "product") else len(others)
+        for other in others[:n_shared]:
             if (key := (op, truth, other)) not in self._joins:
                 self._joins[key] = Node(op, (truth, other))
             truth = self._joins[key]
-        return truth
+        return fold(op, [truth, *others[n_shared:]])
 
     def _add_strength(self, rule_idx: int, upper: bool) -> None:
         rules, block = self.model.rules, self.block(rule_idx)

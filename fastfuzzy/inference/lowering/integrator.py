@@ -87,10 +87,8 @@ def plan_for(
     repeats = tuple(Counter(set_indices.tolist()).values())
     if reading == "centroid" and implications <= _SCALING and aggregation in ("sum", "probor", "einstein"):
         return _gauss_plan(members, repeats, axis)
-    # A bisector is more sensitive to corners than a centroid is, and an interval of cut sets is less so.
-    corner = (
-        8e-6 if reading == "bisector" else 1e-4 if (reading, implications) == ("interval", {"min"}) else 4e-5
-    )
+    # A bisector is more sensitive to corners than a centroid is.
+    corner = 8e-6 if reading == "bisector" else 4e-5
     # Far down a tail matters only if a set can be cut off there, or a switch point can fall there.
     is_shallow = implications <= _SCALING and reading != "interval"
     sheet = _sheet(members, axis, Fineness(None, corner, 0.3 if is_shallow else 1e-300))

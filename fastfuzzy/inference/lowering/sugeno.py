@@ -43,12 +43,14 @@ class Concluder:
         return constant(self.number(term))
 
     def number(self, term: PlainTerm) -> float:
-        """The constant part of a term. A fuzzy set stands for the mean of its maxima."""
+        """The constant part of a term. A fuzzy set stands for the mean of its maxima, in the range if it enters it."""
         if isinstance(term, Constant | Singleton):
             return term.value
         if isinstance(term, Linear):
             return term.intercept
         axis = Axis(*self.output.range)
+        if not outline(OutputSet(term), axis).y.any():
+            axis = Axis(min(*term.landmarks(), axis.low), max(*term.landmarks(), axis.high))
         return outline(OutputSet(term), axis).mean_of_maxima() * axis.unit + axis.origin
 
 
