@@ -26,6 +26,8 @@ cdef struct Union:
     int n_fired
     double* areas  # of each block
     double* moments
+    double* floors  # that the union does not go under
+    int* contenders
 
 
 cdef inline void _weigh_blocks(int implication, const Union* fired, int first, double* is_mixed) noexcept nogil:
@@ -36,17 +38,19 @@ cdef inline void _weigh_blocks(int implication, const Union* fired, int first, d
     cdef double top[STRIDE]
     cdef double rival[STRIDE]
     cdef double floor[STRIDE]
+    cdef double lowest[STRIDE]
     cdef double areas[STRIDE]
     cdef double moments[STRIDE]
     cdef double height, low, high, area, moment, flat_area, flat_moment
     cdef bint is_top
     cdef int i, k
     for i in range(STRIDE):
-        top[i] = rival[i] = floor[i] = areas[i] = moments[i] = 0.0
+        top[i] = rival[i] = floor[i] = lowest[i] = areas[i] = moments[i] = 0.0
     for k in range(fired.n_fired):
         height, summary = fired.heights[k], fired.tables[k] + n_knots + first
         for i in range(STRIDE):
             low, high = norm(implication, height, summary[i]), norm(implication, height, summary[count + i])
+            lowest[i] = greater(lowest[i], low)
             area, moment = summary[2 * count + i], summary[3 * count + i]
             if implication == OP_MIN:
                 flat_area = height * widths[i]
@@ -65,15 +69,23 @@ cdef inline void _weigh_blocks(int implication, const Union* fired, int first, d
     for i in range(STRIDE):
         fired.areas[first + i] = areas[i]
         fired.moments[first + i] = moments[i]
+        fired.floors[first + i] = lowest[i]
         is_mixed[first + i] = 1.0 if floor[i] < rival[i] else 0.0
 
 
 cdef inline void _block_values(int implication, const Union* fired, int block_idx, double* y) noexcept nogil:
+    cdef Py_ssize_t greatest = fired.blocks.count * (BLOCK + 1) + 8 + block_idx
     cdef double values[BLOCK_KNOTS]
-    cdef int i, k
-    for i in range(BLOCK_KNOTS):
-        values[i] = 0.0
+    cdef double floor = fired.floors[block_idx]
+    cdef int i, k, n_contenders = 0
+    # The tables are too large for the nearest cache, so sets that stay under the floor are left unread.
     for k in range(fired.n_fired):
+        fired.contenders[n_contenders] = k
+        n_contenders += norm(implication, fired.heights[k], fired.tables[k][greatest]) > floor
+    for i in range(BLOCK_KNOTS):
+        values[i] = floor
+    for i in range(n_contenders):
+        k = fired.contenders[i]
         imply(implication, OP_MAX, fired.heights[k], fired.tables[k] + block_idx * BLOCK, values, BLOCK_KNOTS)
     for i in range(BLOCK_KNOTS):
         y[i] = values[i]
@@ -147,30 +159,24 @@ cdef double _block_bisector(const Union* fired) noexcept nogil:
 
 
 cdef inline int _switch(
-    const double* knots, int spacing, int count, const double* near_areas, const double* near_moments,
-    const double* far_areas, const double* far_moments, int sign, Mass* behind, Mass* ahead, double* spare,
+    const double* knots, int spacing, int count, const double* upper_areas, const double* upper_moments,
+    const double* lower_areas, const double* lower_moments, int sign, Mass* mass,
 ) noexcept nogil:
-    """Of `count` pieces, the one in which the least centroid along `sign` * x switches from near to far.
+    """Of `count` pieces, the one in which the least centroid along `sign` * x switches from upper to lower.
 
-    `behind` and `ahead` come as the masses outside all the pieces, and leave as those outside that one.
+    `mass` comes with the lower set on all of them, and leaves with the upper set on those before that one.
     """
-    cdef int k, piece = count - 1 if sign > 0 else 0
-    cdef double area = ahead.area, moment = ahead.moment, knot
-    cdef Mass passed = behind[0]
-    for k in range(count):
-        spare[piece], spare[count + piece] = area, moment
-        area += far_areas[piece]
-        moment += far_moments[piece]
-        piece -= sign
-    piece += sign
-    for k in range(count - 1):
-        knot = knots[(piece + (sign > 0)) * spacing]
-        area, moment = passed.area + near_areas[piece], passed.moment + near_moments[piece]
-        if sign * (moment + spare[count + piece] - knot * (area + spare[piece])) < 0.0:
+    cdef int _, piece = 0 if sign > 0 else count - 1
+    cdef Mass passed = mass[0]
+    cdef double area, moment
+    for _ in range(count - 1):
+        area = passed.area + (upper_areas[piece] - lower_areas[piece])
+        moment = passed.moment + (upper_moments[piece] - lower_moments[piece])
+        if sign * (moment - knots[(piece + (sign > 0)) * spacing] * area) < 0.0:
             break
         passed = Mass(area, moment)
         piece += sign
-    behind[0], ahead[0] = passed, Mass(spare[piece], spare[count + piece])
+    mass[0] = passed
     return piece
 
 
@@ -182,21 +188,21 @@ cdef inline void _segment_masses(const Outline* block, double* areas, double* mo
         areas[i], moments[i] = mass.area, mass.moment
 
 
-cdef double _block_bound(const Union* lower, const Union* upper, int sign, double* spare) noexcept nogil:
+cdef double _block_bound(const Union* lower, const Union* upper, int sign) noexcept nogil:
     """The least centroid along `sign` * x: its block, then its segment, and then its place in that."""
-    cdef Mass behind = Mass(0.0, 0.0), ahead = Mass(0.0, 0.0), outer
+    cdef int count = upper.blocks.count
+    cdef Mass mass = Mass(_sum(lower.areas, count), _sum(lower.moments, count)), outer
     cdef double y[2][BLOCK_KNOTS]
     cdef double masses[4][BLOCK]
     cdef int k = _switch(
-        upper.knots, BLOCK, upper.blocks.count, upper.areas, upper.moments, lower.areas, lower.moments, sign,
-        &behind, &ahead, spare
+        upper.knots, BLOCK, count, upper.areas, upper.moments, lower.areas, lower.moments, sign, &mass
     )
     cdef Outline above = _block_outline(upper, k, y[0]), below = _block_outline(lower, k, y[1])
     _segment_masses(&above, masses[0], masses[1])
     _segment_masses(&below, masses[2], masses[3])
-    k = _switch(above.x, 1, BLOCK, masses[0], masses[1], masses[2], masses[3], sign, &behind, &ahead, spare)
-    outer = Mass(behind.area + ahead.area, behind.moment + ahead.moment)
-    if not outer.area + masses[2][k] > 0.0:
+    k = _switch(above.x, 1, BLOCK, masses[0], masses[1], masses[2], masses[3], sign, &mass)
+    outer = Mass(mass.area - masses[2][k], mass.moment - masses[3][k])
+    if not mass.area > 0.0:
         # With nothing that must be included, the bound is the end of the upper set.
         return above.x[k + (sign < 0)] if masses[0][k] > 0.0 else NAN
     above, below = Outline(above.x + k, above.y + k, 2), Outline(below.x + k, below.y + k, 2)
@@ -208,19 +214,20 @@ cdef int by_blocks(const Instruction* step, tile* registers, int n_rows, Buffer*
     cdef const int* starts = <const int*> (blocks + 1)
     cdef int n_unions = 2 if blocks.reading == READ_INTERVAL else 1
     cdef int n_sets = step.n_args // n_unions, count = blocks.count, row, side, k, n_fired
-    cdef double* spare = reserve(scratch, 6 * count + 2 * BLOCK + 4 * n_sets + 4)
-    cdef double* memory = spare + 2 * count + 2 * BLOCK
+    cdef double* spare = reserve(scratch, 8 * count + 6 * n_sets + 6)
+    cdef double* memory = spare + 2 * count
     cdef tile* out = &registers[step.out]
     cdef Union unions[2]
     cdef Union* fired = unions
     if spare == NULL:
         return -1
     for side in range(n_unions):
-        unions[side] = Union(blocks, step.numbers, NULL, NULL, 0, memory, memory + count)
-        memory += 2 * count
+        unions[side] = Union(blocks, step.numbers, NULL, NULL, 0, memory, memory + count, memory + 2 * count, NULL)
+        memory += 3 * count
     for side in range(n_unions):
         unions[side].heights, unions[side].tables = memory, <const double**> (memory + n_sets + 1)
-        memory += 2 * n_sets + 2
+        unions[side].contenders = <int*> (memory + 2 * n_sets + 2)
+        memory += 3 * n_sets + 3
     for row in range(n_rows):
         for side in range(n_unions):
             n_fired = 0
@@ -235,6 +242,6 @@ cdef int by_blocks(const Instruction* step, tile* registers, int n_rows, Buffer*
         elif blocks.reading == READ_BISECTOR:
             out.at[row] = _block_bisector(fired)
         else:
-            out[0].at[row] = _block_bound(&unions[0], &unions[1], 1, spare)
-            out[1].at[row] = _block_bound(&unions[0], &unions[1], -1, spare)
+            out[0].at[row] = _block_bound(&unions[0], &unions[1], 1)
+            out[1].at[row] = _block_bound(&unions[0], &unions[1], -1)
     return 0
