@@ -35,7 +35,16 @@ def make_callable(kind: type[HandleType]) -> None:
 def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Numba finds the types of a call through ``__call__``, but not its code."""
     method = context.typing_context.resolve_getattr(signature.args[0], "__call__")
-    return context.get_function(method, signature)(builder, values)
+    earlier = set(builder.function.blocks)
+    result = context.get_function(method, signature)(builder, values)
+    # Numba drops the counting of references to array views only if it knows each way out that raises. It marks
+    # a `raise`, but not a callee's error that is passed on, and the counts would take a third of a map's step.
+    mark = builder.module.add_metadata([cgutils.true_bit])
+    for block in set(builder.function.blocks) - earlier:
+        for instruction in block.instructions:
+            if instruction.opname == "store" and instruction.operands[1] is builder.function.args[1]:
+                instruction.set_metadata("numba_exception_output", mark)
+    return result
 
 
 @unbox(HandleType)  # type: ignore[untyped-decorator]

@@ -1,7 +1,7 @@
 """A map's step as a function in Numba.
 
-It calls the kernel of `CognitiveMap.step` by address, so the results have the same bits and the user's loop
-does not compile that kernel again. The handle points to the kernel's constant arguments.
+A handle points to a `_Task`. The user's loop copies a state in and out, and calls one cached kernel by its
+address, so that it need not compile the update again. That update is the one of `CognitiveMap.step`.
 """
 
 from collections.abc import Mapping
@@ -18,27 +18,29 @@ from numba.extending import intrinsic, overload_method
 from fastfuzzy.embed.handles import Handle, HandleType, is_vector, make_callable, on_stack
 from fastfuzzy.errors import FuzzyError, whole
 from fastfuzzy.inference.columns import Array
-from fastfuzzy.jit import compiled
-from fastfuzzy.maps.kernels import N_GAUGES, N_PLANES, Controls, Dynamics, Stopping, iterate, plane_rows
-from fastfuzzy.maps.lanes import ALIGNMENT
+from fastfuzzy.jit import address_of, call_address, compiled
+from fastfuzzy.maps.kernels import Controls, Dynamics, advance, plane_rows
+from fastfuzzy.maps.lanes import ALIGNMENT, Tile, larger_size, rows_from
 from fastfuzzy.maps.model import MOST_STEPS
 from fastfuzzy.maps.model import CognitiveMap as CognitiveMap
 from fastfuzzy.maps.wiring import Wiring
 
-_ON_STACK = 2048  # doubles: enough for a few hundred concepts
+_ON_STACK = 2048  # doubles: enough for about 450 concepts
+_N_PLANES = 4  # of a row for each concept; after them come the state's own weights
+_TILE = Tile(types.float64, 0)
+_ABSENT = (type(None), types.NoneType, types.Omitted)
+_malloc = types.ExternalFunction("malloc", types.CPointer(types.float64)(types.intp))
+_free = types.ExternalFunction("free", types.void(types.CPointer(types.float64)))
 
 
 class _Task(NamedTuple):
     kernel: int
     n_concepts: int
     n_edges: int
-    n_scratch: int
+    steps: int
     wiring: Wiring
     dynamics: Dynamics
     controls: Controls
-    stopping: Stopping
-    interrupt: Array
-    outcomes: Array
 
 
 class StepFunction(Handle):
@@ -55,22 +57,14 @@ class StepFunction(Handle):
         if len(shape) > 1:
             raise FuzzyError("to_numba takes one value for each clamp, not one for each state")
         self._arguments = model, steps, clamp and dict(clamp), push and dict(push)
-        n_concepts, n_edges = rows.shape[1], len(runner.edges.weights)
-        n_scratch = N_PLANES * plane_rows(n_concepts, 1) + N_GAUGES + ALIGNMENT
-        stopping = Stopping(whole("steps", steps, 0, MOST_STEPS), -1.0, 0.0, np.empty(0, np.intp))
-        constants = runner.wiring_for(1, False), runner.dynamics, controls, stopping
-        unused = np.zeros(1, np.uint8), np.empty((2, 0), np.int64)
-        task = _Task(0, n_concepts, n_edges, n_scratch, *constants, *unused)
-        kind, kernel = numba.typeof(task), iterate
-        signature = _kernel_arguments(kind)
-        kernel.compile(signature)  # type: ignore[attr-defined]
-        result = kernel.overloads[signature]  # type: ignore[attr-defined]
-        self._task = task._replace(
-            kernel=result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-        )
+        sizes = rows.shape[1], len(runner.edges.weights), whole("steps", steps, 0, MOST_STEPS)
+        task = _Task(0, *sizes, runner.wiring_for(1, False), runner.dynamics, controls)
+        kind = numba.typeof(task)
+        self._numba_type_ = _StepType(kind)
+        self._task = task._replace(kernel=address_of(_run, (self._numba_type_, _TILE, types.boolean)))
         context = cpu_target.target_context
         self._memory = np.empty(context.get_abi_sizeof(context.get_value_type(kind)), np.uint8)
-        self._address, self._numba_type_ = self._memory.ctypes.data, _StepType(kind)
+        self._address = self._memory.ctypes.data
         _write_task(self._address, self._task)
 
     def __call__(self, state: Any, out: Array | None = None, weights: Any = None) -> Array:
@@ -102,7 +96,7 @@ class _StepType(HandleType):
 make_callable(_StepType)
 
 
-@overload_method(_StepType, "__call__")  # type: ignore[untyped-decorator]
+@overload_method(_StepType, "__call__", jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
 def _step(step: Any, state: Any, out: Any = None, weights: Any = None) -> Any:
     has_out, has_weights = (not isinstance(kind, _ABSENT) for kind in (out, weights))
     if not is_vector(state) or (has_weights and not is_vector(weights)):
@@ -113,53 +107,78 @@ def _step(step: Any, state: Any, out: Any = None, weights: Any = None) -> Any:
         raise TypingError(f"out must be a float array of one axis, got {out}")
 
     def call(step: Any, state: Any, out: Any = None, weights: Any = None) -> Any:
-        n_concepts, n_edges, n_scratch = _sizes(step)
-        target = np.empty(n_concepts) if out is None else out
-        if len(state) != n_concepts or len(target) != n_concepts:
-            raise FuzzyError("a state must have one value for each concept")
-        if weights is not None and len(weights) != n_edges:
-            raise FuzzyError("weights must have one value for each edge")
-        n_own = 0 if weights is None else n_edges
-        size = n_concepts + 2 * n_own + n_scratch
-        memory = np.empty(size) if size > _ON_STACK else numba.carray(on_stack(_ON_STACK), size)
-        row = numba.carray(_data(memory), (1, n_concepts))
-        own = numba.carray(_data(memory[n_concepts:]), (min(n_own, 1), n_own))
-        for concept in range(n_concepts):
-            row[0, concept] = state[concept]
-        if weights is not None:
-            for edge in range(n_edges):
-                own[0, edge] = weights[edge]
-        _iterate(step, row, own, memory[n_concepts + n_own :])
-        for concept in range(n_concepts):
-            target[concept] = memory[concept]
+        target = np.empty(len(state)) if out is None else out
+        _fill(step, state, target, weights)
         return target
 
     return call
 
 
-_ABSENT = (type(None), types.NoneType, types.Omitted)
+@compiled(inline=True, allocates=False)
+def _fill(step: Any, state: Any, out: Any, weights: Any) -> None:
+    """Counting references here would cost as much as the step, and threads would contend for the counts."""
+    n_concepts, n_edges = _sizes(step)
+    if len(state) != n_concepts or len(out) != n_concepts:
+        raise FuzzyError("a state must have one value for each concept")
+    if weights is not None and len(weights) != n_edges:
+        raise FuzzyError("weights must have one value for each edge")
+    n_rows = _N_PLANES * plane_rows(n_concepts, 1)
+    size = n_rows + ALIGNMENT + (0 if weights is None else n_edges)
+    block = _malloc(8 * size) if size > _ON_STACK else on_stack(_ON_STACK)
+    tile = _tile_from(block)
+    for concept in range(n_concepts):
+        tile[concept] = state[concept]
+    if weights is not None:
+        for edge in range(n_edges):
+            tile[n_rows + edge] = weights[edge]
+    result = _run_by_address(step, tile, weights is not None)
+    for concept in range(n_concepts):
+        out[concept] = result[concept]
+    if size > _ON_STACK:
+        _free(block)
 
 
-def _kernel_arguments(task: Any) -> tuple[Any, ...]:
-    matrix, vector = types.float64[:, ::1], types.float64[::1]
-    return tuple(_in_order(list(task), matrix, matrix, vector))
+@compiled(allocates=False)
+def _run(step: Any, old: Any, has_own: bool) -> Any:
+    """Step the state in the first plane, and return the plane that it ends in."""
+    _, n_concepts, _, steps, wiring, dynamics, controls = _task_of(step)
+    size, peak = plane_rows(n_concepts, 1), 0.0
+    new, origin, spare = rows_from(old, size), rows_from(old, 2 * size), rows_from(old, 3 * size)
+    own = rows_from(old, _N_PLANES * size)
+    for index in range(len(controls.held)):
+        if controls.levels[index] == controls.levels[index]:
+            old[controls.held[index]] = controls.levels[index]
+    for concept in range(n_concepts):
+        origin[concept], peak = old[concept], larger_size(peak, old[concept])
+    for _ in range(steps):
+        advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare)
+        old, new = new, old
+    for concept in range(0 if peak < np.inf else n_concepts):
+        old[concept] = np.nan
+    return old
 
 
-def _in_order(task: list[Any], row: Any, own: Any, scratch: Any) -> list[Any]:
-    """The arguments of `iterate`, which steps `row` in place."""
-    *constants, interrupt, outcomes = task[4:]
-    return [*constants, row, own, scratch, interrupt, row, outcomes]
+def _read_task(context: Any, builder: Any, kind: _StepType, pointer: Any) -> Any:
+    return builder.load(builder.bitcast(pointer, context.get_value_type(kind.task).as_pointer()))
 
 
-def _read_task(context: Any, builder: Any, kind: _StepType, pointer: Any) -> list[Any]:
-    task = builder.load(builder.bitcast(pointer, context.get_value_type(kind.task).as_pointer()))
-    return list(cgutils.unpack_tuple(builder, task))
+def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """`value`, with arrays that own nothing: the counts that Numba gave them end with the call."""
+    if isinstance(kind, types.BaseTuple):
+        parts = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        return context.make_tuple(builder, kind, [_borrowed(context, builder, *part) for part in parts])
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+    return value
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _store(typing: Any, address: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[1], builder.inttoptr(values[0], values[1].type.as_pointer()))
+        copy = _borrowed(context, builder, value, values[1])
+        builder.store(copy, builder.inttoptr(values[0], copy.type.as_pointer()))
         return context.get_dummy_value()
 
     return types.none(types.intp, value), lower
@@ -167,35 +186,41 @@ def _store(typing: Any, address: Any, value: Any) -> Any:
 
 @compiled(allocates=False)
 def _write_task(address: int, task: _Task) -> None:
-    """The copy owns none of its arrays. Only the kernel sees them, and it counts no references."""
     _store(address, task)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _data(typing: Any, array: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
+def _tile_from(typing: Any, block: Any) -> Any:
+    """A tile from the first aligned address in a block that `malloc` may have refused."""
 
-    return types.CPointer(array.dtype)(array), lower
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, values[0])):
+            context.call_conv.return_user_exc(builder, MemoryError)
+        address = builder.ptrtoint(values[0], cgutils.intp_t)
+        gap = builder.and_(builder.neg(address), address.type(ALIGNMENT - 1))
+        return cgutils.pointer_add(builder, values[0], gap)
+
+    return _TILE(block), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _task_of(typing: Any, step: Any) -> Any:
+    return step.task(step), lambda context, builder, _, values: _read_task(context, builder, step, values[0])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _sizes(typing: Any, step: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.pack_array(builder, _read_task(context, builder, step, values[0])[1:4])
+        task = _read_task(context, builder, step, values[0])
+        return cgutils.pack_array(builder, [builder.extract_value(task, index) for index in (1, 2)])
 
-    return types.UniTuple(types.intp, 3)(step), lower
+    return types.UniTuple(types.intp, 2)(step), lower
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _iterate(typing: Any, step: Any, row: Any, own: Any, scratch: Any) -> Any:
+def _run_by_address(typing: Any, step: Any, tile: Any, has_own: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        task, kinds = _read_task(context, builder, step, values[0]), _kernel_arguments(step.task)
-        convention = context.call_conv
-        kernel = builder.inttoptr(task[0], convention.get_function_type(types.intp, kinds).as_pointer())
-        status, _ = convention.call_function(builder, kernel, types.intp, kinds, _in_order(task, *values[1:]))
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
+        address = builder.extract_value(_read_task(context, builder, step, values[0]), 0)
+        return call_address(context, builder, address, signature, values)
 
-    return types.none(step, row, own, scratch), lower
+    return tile(step, tile, types.boolean), lower

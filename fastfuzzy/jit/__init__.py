@@ -1,7 +1,19 @@
 """What every Numba kernel shares: compile options, a vectorisable exponential and random numbers."""
 
+from fastfuzzy.jit.addresses import address_of, call_address
 from fastfuzzy.jit.elementary import exp, exp_as_ratio
 from fastfuzzy.jit.options import compiled
 from fastfuzzy.jit.random import below, bits, key_from, normal, uniform
 
-__all__ = ["below", "bits", "compiled", "exp", "exp_as_ratio", "key_from", "normal", "uniform"]
+__all__ = [
+    "address_of",
+    "below",
+    "bits",
+    "call_address",
+    "compiled",
+    "exp",
+    "exp_as_ratio",
+    "key_from",
+    "normal",
+    "uniform",
+]

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from fastfuzzy.jit import compiled
+from fastfuzzy.jit import call_address, compiled
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # Four running sums of this size fill half of the vector registers.
@@ -202,11 +202,7 @@ def apply_in_place(typing: Any, address: Any, tile: Any, count: Any, parameter: 
     kinds = (types.CPointer(tile.real), types.intp, tile.real)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        function = builder.inttoptr(values[0], convention.get_function_type(types.none, kinds).as_pointer())
-        status, _ = convention.call_function(builder, function, types.none, kinds, values[1:])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+        call_address(context, builder, values[0], types.none(*kinds), values[1:])
         return context.get_dummy_value()
 
     return types.none(types.intp, tile, *kinds[1:]), lower

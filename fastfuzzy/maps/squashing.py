@@ -9,7 +9,7 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from fastfuzzy.errors import FuzzyError
-from fastfuzzy.jit import compiled
+from fastfuzzy.jit import address_of, compiled
 from fastfuzzy.maps.update import SQUASHES
 
 
@@ -35,11 +35,7 @@ def squash_loop(squash: str | Callable[[float], float], dtype: Any) -> SquashLoo
         for index in range(count):
             values[index] = function(steepness * values[index])
 
-    loop: Any = squash_all
-    signature = (numba.types.CPointer(real), numba.intp, real)
     try:
-        loop.compile(signature)
+        return SquashLoop(address_of(squash_all, (numba.types.CPointer(real), numba.intp, real)), squash_all)
     except (NumbaError, NotImplementedError, TypeError) as error:
         raise FuzzyError(f"squash must be a function of one number that Numba can compile: {error}") from None
-    result = loop.overloads[signature]
-    return SquashLoop(result.library.get_pointer_to_function(result.fndesc.llvm_func_name), loop)

@@ -125,10 +125,10 @@ def test_calls_after_the_main_thread_has_ended(pytestconfig, threads_before):
 
 READ_ONLY = """
 import numba, fastfuzzy as ff
-from fastfuzzy.embed.maps import iterate
+from fastfuzzy.embed.maps import _run
 x, y = ff.Variable.partition("x", (0, 1), 2), ff.Variable("y", (0, 9), {"c": ff.Constant(4)})
 f = ff.embed.to_numba(ff.System([x], [y], "if x is t1 then y is c"))
-print(ff.__file__, iterate.stats.cache_path, numba.njit(lambda: f(0.5))())
+print(ff.__file__, _run.stats.cache_path, numba.njit(lambda: f(0.5))())
 """
 
 

@@ -1,4 +1,5 @@
 import gc
+import os
 import pickle
 import subprocess
 import sys
@@ -139,6 +140,40 @@ def test_a_step_has_the_bits_of_the_maps_own(model, options):
     expected = model.step(states[0], weights=weights, **options)[0]
     assert_array_equal(with_weights(step, states[0], weights[0]), expected)
     assert_array_equal(step(states[0], np.empty(len(expected)), weights[0]), expected)
+
+
+def test_a_squashings_error_reaches_the_loops_caller():
+    def strict(x):
+        if x > 50:
+            raise OverflowError("too much")
+        return x
+
+    step = ff.embed.to_numba(ff.maps.CognitiveMap([[0, 1], [1, 0]], squash=strict))
+    with pytest.raises(OverflowError, match="too much"):
+        in_place(step, np.array([[1.0, 2.0], [99.0, 0.0]]))
+
+
+CACHED = """
+import sys, numba, numpy as np, fastfuzzy as ff
+from tests.embed.models import cognitive_map, tipper
+
+@numba.njit(cache=True)
+def loop(f, step, state):
+    return f(state[0], state[1]) + step(state, state)[1]
+
+system, model = tipper(int(sys.argv[1])), cognitive_map(steepness=int(sys.argv[1]))
+assert loop(ff.embed.to_numba(system), ff.embed.to_numba(model), np.ones(12)) == system(1, 1) + model.step(1.0)[1]
+print(len(loop.stats.cache_hits))
+"""
+
+
+def test_a_cached_loop_runs_the_models_of_another_process(pytestconfig, tmp_path):
+    script = tmp_path / "host.py"
+    script.write_text(CACHED)
+    environment = os.environ | {"PYTHONPATH": str(pytestconfig.rootpath)}
+    for n_hits, setting in enumerate("12"):
+        command = [sys.executable, "-W", "error", script, setting]
+        assert subprocess.check_output(command, env=environment, text=True) == f"{n_hits}\n"
 
 
 def test_a_pickle_holds_the_model():
