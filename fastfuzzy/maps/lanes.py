@@ -194,6 +194,17 @@ def larger_size(typing: Any, size: Any, value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def where_above(typing: Any, size: Any, bound: Any, chosen: Any, other: Any) -> Any:
+    """In each lane, ``chosen if size > bound else other``."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        is_above = builder.fcmp_ordered(">", values[0], _as_lanes(context, builder, values[1], bound, size))
+        return builder.select(is_above, values[2], values[3])
+
+    return size(size, bound, size, size), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def apply_in_place(typing: Any, address: Any, tile: Any, count: Any, parameter: Any) -> Any:
     """Call the compiled ``function(pointer, count, parameter)`` at `address`, and pass on what it raises.
 

@@ -151,6 +151,7 @@ class CognitiveMap:
         *,
         push: Values | None = None,
         weights: Any = None,
+        device: str = "cpu",
     ) -> Array:
         """The states after `steps` updates, in their own shape. float32 stays float32.
 
@@ -167,11 +168,15 @@ class CognitiveMap:
             so a driver that is pushed is no longer held.
         weights
             An (n, edges) array that gives each state weights of its own, in the order of `edges`.
+        device
+            "cpu", or "cuda" for a GPU.
         """
         if is_lazy(states):
-            lazy: Array = step_lazily(self, states, clamp, weights, steps=steps, threads=threads, push=push)
+            lazy: Array = step_lazily(
+                self, states, clamp, weights, steps=steps, threads=threads, push=push, device=device
+            )
             return lazy
-        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads, device)
         return runner.step(rows, own, controls, whole("steps", steps, 0, MOST_STEPS), threads).reshape(shape)
 
     def trajectory(
@@ -183,9 +188,10 @@ class CognitiveMap:
         *,
         push: Values | None = None,
         weights: Any = None,
+        device: str = "cpu",
     ) -> Array:
         """As `step`, with a first axis of ``steps + 1`` for the start and each update."""
-        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads, device)
         steps = whole("the steps of this trajectory", steps, 0, MOST_RECORDED // max(rows.size, 1))
         return runner.record(rows, own, controls, steps, threads).reshape(steps + 1, *shape)
 
@@ -201,6 +207,7 @@ class CognitiveMap:
         push: Values | None = None,
         weights: Any = None,
         trajectory: bool = False,
+        device: str = "cpu",
     ) -> Settled:
         """Update each state until it rests, or is found to be on a limit cycle, or has taken `max_steps`.
 
@@ -213,7 +220,7 @@ class CognitiveMap:
         watched = _EVERY_CONCEPT if watch is None else np.array(locate_all(watch, self._positions), np.intp)
         if watch is not None and not len(watched):
             raise FuzzyError("watch must name at least one concept")
-        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads)
+        runner, rows, own, controls, shape = self._prepare(states, weights, clamp, push, threads, device)
         ends, outcomes = runner.settle(rows, own, controls, max_steps, tol, watched, threads)
         if len(shape) == 1:
             settled = Settled(ends[0], outcomes.item(0), outcomes.item(1))
@@ -221,7 +228,7 @@ class CognitiveMap:
             settled = Settled(ends.reshape(shape), *outcomes.reshape(2, *shape[:-1]))
         if trajectory:
             longest = int(outcomes[0].max(initial=0))
-            path = self.trajectory(states, longest, clamp, threads, push=push, weights=weights)
+            path = self.trajectory(states, longest, clamp, threads, push=push, weights=weights, device=device)
             has_ended = np.greater.outer(np.arange(longest + 1), settled.steps)
             np.copyto(path, settled.state, where=has_ended[..., None])
             settled.trajectory = path
@@ -254,13 +261,15 @@ class CognitiveMap:
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.concepts)}
 
+    def _held_drivers(self) -> Array:
+        is_driver = np.bincount(self._edges.effects, minlength=self._edges.n_concepts) == 0
+        return np.flatnonzero(is_driver & self._hold_drivers)
+
     def _runner(self, real: type) -> "Runner":
         if real not in self._runners:
             from fastfuzzy.maps.running import Runner
 
-            is_driver = np.bincount(self._edges.effects, minlength=self._edges.n_concepts) == 0
-            held = np.flatnonzero(is_driver & self._hold_drivers)
-            self._runners[real] = Runner(self._edges, self._rule, held, real)
+            self._runners[real] = Runner(self._edges, self._rule, self._held_drivers(), real)
         return self._runners[real]
 
     def _states(self, states: Any) -> Array:
@@ -272,11 +281,21 @@ class CognitiveMap:
         return states  # type: ignore[no-any-return]
 
     def _prepare(
-        self, states: Any, weights: Any, clamp: Values | None, push: Values | None, threads: int | None
+        self,
+        states: Any,
+        weights: Any,
+        clamp: Values | None,
+        push: Values | None,
+        threads: int | None,
+        device: str,
     ) -> tuple["Runner", Array, Array | None, "Controls", tuple[int, ...]]:
         """The runner and its arguments, with the states as rows, and the shape of the result."""
         array = self._states(states)
         runner = self._runner(np.float32 if array.dtype.char == "f" else np.float64)
+        if is_on_gpu(device):
+            from fastfuzzy.maps.cuda.running import DeviceRunner
+
+            runner = DeviceRunner(runner, self)
         if threads is not None:
             whole("threads", threads, 1)
         if weights is not None:
@@ -327,3 +346,7 @@ def check_map(model: Any) -> CognitiveMap:
     if not isinstance(model, CognitiveMap):
         raise FuzzyError(f"this takes a CognitiveMap, got {model!r:.100}")
     return model
+
+
+def is_on_gpu(device: Any) -> bool:
+    return device != "cpu" and one_of("device", device, ("cpu", "cuda")) == "cuda"

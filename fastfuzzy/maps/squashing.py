@@ -10,6 +10,7 @@ from numba.extending import is_jitted
 
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.jit import address_of, compiled
+from fastfuzzy.maps.substitution import with_vector_functions
 from fastfuzzy.maps.update import SQUASHES
 
 
@@ -22,6 +23,8 @@ def scalar_squash(squash: str | Callable[[float], float]) -> Any:
     """The function of one number that a kernel calls for `squash`."""
     if isinstance(squash, str):
         return SQUASHES[squash]
+    if (vectorisable := with_vector_functions(getattr(squash, "py_func", squash))) is not None:
+        return compiled(cache=False)(vectorisable)
     is_compiled = is_jitted(squash) or not hasattr(squash, "__code__")
     return squash if is_compiled else compiled(cache=False)(squash)
 

@@ -10,6 +10,7 @@ if _find_spec("matplotlib") is None:
 from fastfuzzy.plot.backtests import forecasts
 from fastfuzzy.plot.bands import band
 from fastfuzzy.plot.maps import differences, graph, trajectory
+from fastfuzzy.plot.populations import population
 from fastfuzzy.plot.rows import inference
 from fastfuzzy.plot.surfaces import surface
 from fastfuzzy.plot.tuning import convergence, front
@@ -23,6 +24,7 @@ __all__ = [
     "front",
     "graph",
     "inference",
+    "population",
     "surface",
     "terms",
     "trajectory",

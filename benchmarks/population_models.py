@@ -1,0 +1,82 @@
+"""Seeded populations for the benchmarks."""
+
+import math
+
+import numpy as np
+
+import fastfuzzy as ff
+
+from .map_models import small_weights
+
+DEGREE, STRENGTH = 10, 0.3
+
+
+def listening(n_agents, rewired=1.0):
+    """Each agent listens to the ten beside it on a ring, but a share of these links lead anywhere."""
+    from scipy import sparse
+
+    rng = np.random.default_rng(2)
+    neighbors = np.empty((n_agents, DEGREE), np.int32)
+    for column, offset in zip(
+        neighbors.T, [*range(-DEGREE // 2, 0), *range(1, DEGREE // 2 + 1)], strict=True
+    ):
+        near, far = (
+            np.roll(np.arange(n_agents, dtype=np.int32), -offset),
+            rng.integers(0, n_agents, n_agents, np.int32),
+        )
+        column[:] = np.where(rng.random(n_agents) < rewired, far, near)
+    starts = np.arange(0, neighbors.size + 1, DEGREE, dtype=np.int32)
+    return sparse.csr_array((np.ones(neighbors.size), neighbors.ravel(), starts), (n_agents, n_agents))
+
+
+def crowd(n_agents, has_own=False, rewired=None, dtype="float64"):
+    """A population's arguments: 20 concepts and 80 edges, and a network unless `rewired` is None."""
+    rng = np.random.default_rng(1)
+    given = {"model": ff.maps.CognitiveMap(small_weights()), "states": rng.random((n_agents, 20), dtype)}
+    if has_own:
+        given["weights"] = rng.random((n_agents, 80), dtype)
+        given["weights"] -= 0.5
+    if rewired is not None:
+        given |= {
+            "network": listening(n_agents, rewired),
+            "influences": [ff.maps.NeighborMean(0, 1, STRENGTH)],
+        }
+    return given
+
+
+def obesity(folder, n_agents, p, seed=0, tanh=math.tanh):
+    """The arguments for the obesity model of Giabbanelli and others, from the tables in `folder`."""
+    import networkx as nx
+
+    rng, rows = np.random.default_rng(seed), np.loadtxt(folder / "obesity.txt", str, skiprows=1)
+    model = ff.maps.CognitiveMap.from_edges(
+        [(cause, effect, float(weight)) for cause, effect, weight in rows],
+        rule="modified",
+        squash=lambda z: z if 0 <= z <= 1 else tanh(z),
+    )
+    ages, incomes = np.loadtxt(folder / "age_related.txt"), np.loadtxt(folder / "income.txt")
+    age = rng.choice(ages, n_agents, p=ages[:, 1] / ages[:, 1].sum()).T
+    draws, exercise = 100 * rng.random((5, n_agents)), rng.wald(1, 0.01, n_agents)
+    is_depressed, weight = draws[0] < age[3], 0.5 * (draws[1] >= age[6]) + 0.5 * (draws[1] >= age[6] + age[7])
+    states = {
+        "Age": age[2],
+        "Income": rng.choice(incomes[:, 0], n_agents, p=incomes[:, 1] / incomes[:, 1].sum()),
+        "Belief_in_Personal_Responsibility": 0.8,
+        "Fatness_Perceived_as_Negative": 0.8,
+        "Exercise": exercise,
+        "Knowledge": rng.wald(1, 0.01, n_agents),
+        "Food_Intake": exercise + 30 / 11000,
+        "Depression": is_depressed,
+        "Stress": draws[2] >= age[4],
+        "Antidepressants": is_depressed & (draws[3] < age[5]),
+        "Obesity": weight,
+        "Weight_Discrimination": weight,
+        "Physical_Health": draws[4] < age[9],
+    }
+    return {
+        "model": model,
+        "states": np.column_stack(np.broadcast_arrays(*(states[name] for name in model.concepts))),
+        "network": nx.to_scipy_sparse_array(nx.watts_strogatz_graph(n_agents, 11, 0.05, seed)),
+        "influences": [ff.maps.Imitation("Knowledge", chance=p, chance_if_lower=1 - p)],
+        "steps": ff.maps.Settling(0.05, 10, watch=["Obesity", "Physical_Health"]),
+    }

@@ -1,0 +1,181 @@
+"""The population that users hold."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, whole
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.maps.model import CognitiveMap, check_map, is_on_gpu
+from fastfuzzy.maps.population import checkpoints
+from fastfuzzy.maps.population.arguments import Settling, make_plan, read_groups, read_states
+from fastfuzzy.maps.population.course import Course
+from fastfuzzy.maps.population.influences import Influence
+from fastfuzzy.maps.population.interventions import Intervention
+from fastfuzzy.maps.population.plan import Sums
+from fastfuzzy.progress import progress
+from fastfuzzy.threads import count_threads
+
+
+class Population:
+    """Agents that each run `model`. In a tick the influences act, then the interventions, then the maps.
+
+    Parameters
+    ----------
+    states
+        An (agents, concepts) array, a data frame or a mapping from concepts to arrays. float32 stays float32.
+    network
+        A SciPy sparse matrix, an array or a NetworkX graph. Row i holds the ties of agent i to those whom it
+        listens to. The network and the weights are not copied, and must not change.
+    weights
+        An (agents, edges) array of each agent's own weights, in the order of ``model.edges``.
+    steps
+        The map's steps in each tick, or a `Settling`.
+    groups
+        A label for each agent. Each group's means and standard deviations are recorded.
+    group_weights
+        A row of weights for each group: a mapping from labels, or an array in the labels' sorted order.
+    copy
+        If False, the array `states` itself is updated, which saves its size in memory.
+    """
+
+    def __init__(
+        self,
+        model: CognitiveMap,
+        states: Any,
+        network: Any = None,
+        weights: Any = None,
+        influences: Iterable[Influence] = (),
+        steps: int | Settling = 1,
+        *,
+        interventions: Iterable[Intervention] = (),
+        groups: Any = None,
+        group_weights: Any = None,
+        copy: bool = True,
+    ) -> None:
+        array = read_states(check_map(model), states, bool(copy))
+        grouping = read_groups(groups, len(array))
+        self._plan = make_plan(
+            model, array, network, weights, influences, interventions, steps, grouping, group_weights
+        )
+        self._labels, self._seed = grouping[0], _key_from(0)
+        self._course = Course(self._plan, array, is_own=bool(copy))
+
+    @property
+    def model(self) -> CognitiveMap:
+        return self._plan.model
+
+    @property
+    def tick(self) -> int:
+        """The number of ticks taken."""
+        return self._course.tick
+
+    @property
+    def states(self) -> Array:
+        """The (agents, concepts) states, read-only. Later ticks leave this array alone, unless `copy` was False."""
+        return self._course.lend()
+
+    @property
+    def means(self) -> Array:
+        """Each concept's mean at the start and after each tick: (tick + 1, concepts)."""
+        return self._course.record().total / len(self)
+
+    @property
+    def groups(self) -> tuple[Any, ...]:
+        """The groups' labels, sorted."""
+        return tuple(self._labels.tolist())
+
+    @property
+    def group_sizes(self) -> Array:
+        return np.bincount(self._plan.traits.groups)
+
+    @property
+    def group_means(self) -> Array:
+        """(tick + 1, groups, concepts)."""
+        return self._course.record().by_group[:, :, 0] / self.group_sizes[:, None]
+
+    @property
+    def group_stds(self) -> Array:
+        """The standard deviations within the groups, shaped as `group_means`."""
+        squares = self._course.record().by_group[:, :, 1] / self.group_sizes[:, None]
+        return np.sqrt(np.maximum(squares - self.group_means**2, 0))  # type: ignore[no-any-return]
+
+    def run(
+        self,
+        ticks: int,
+        rng: Any = ...,
+        threads: int | None = None,
+        device: str = "cpu",
+        client: Any = None,
+        *,
+        checkpoint: checkpoints.Path | None = None,
+        every: int = 100,
+    ) -> Self:
+        """Take `ticks` more ticks, and return the population.
+
+        Parameters
+        ----------
+        rng
+            A seed, a NumPy generator or None. By default the seed in use is kept, which is at first 0. The
+            result depends on it alone, not on the threads, the workers or how the ticks are split among calls.
+        device
+            "cpu", or "cuda" for a GPU, where the states stay until they are asked for.
+        client
+            A Dask ``distributed.Client``, over whose workers the agents are shared out.
+        checkpoint
+            A file to `save` to after each `every` ticks, and at the end. A client's workers send the states
+            back as often, and the run goes on from there if one of them is lost.
+        """
+        end, every = self.tick + whole("ticks", ticks, 0), whole("every", every, 1)
+        seed = self._seed if rng is ... else _key_from(rng)
+        count_threads(threads)
+        if is_on_gpu(device) and client is not None:
+            raise FuzzyError("a population runs on a GPU or on a client's workers, not on both")
+        self._course.move_to("cuda" if is_on_gpu(device) else client, threads)
+        self._seed = seed
+        with progress("population", ticks, "tick") as bar:
+            while self.tick < end:
+                bar.update(self._course.go_on(seed, min(end - self.tick, every - self.tick % every)))
+                if self.tick % every == 0 and self.tick < end:
+                    self._secure(client, checkpoint)
+        self._secure(client, checkpoint)
+        return self
+
+    def save(self, path: checkpoints.Path) -> None:
+        """Write the states, the records and the seed. The file is replaced only once the new one is whole."""
+        checkpoint = checkpoints.Checkpoint(
+            self.states, *self._course.record(), self._seed, self._fingerprint
+        )
+        checkpoints.write(path, checkpoint)
+
+    def restore(self, path: checkpoints.Path) -> Self:
+        """Go on from a checkpoint of a population with the same map, weights, groups and network."""
+        found = checkpoints.read(path, self._course.home, self._fingerprint)
+        self._course.restart(found.states, list(map(Sums, found.totals, found.by_group)))
+        self._seed = np.uint64(found.seed)
+        return self
+
+    def __len__(self) -> int:
+        return self._plan.n_agents
+
+    def __repr__(self) -> str:
+        size = f"{len(self):,} agents with {len(self.model.concepts):,} concepts"
+        return f"<Population: {size}, at tick {self.tick:,}>"
+
+    @cached_property
+    def _fingerprint(self) -> Array:
+        return checkpoints.fingerprint(self._plan)
+
+    def _secure(self, client: Any, checkpoint: checkpoints.Path | None) -> None:
+        if checkpoint is not None:
+            self.save(checkpoint)
+        elif client is not None:
+            self._course.catch_up(is_fetching=True)
+
+
+def _key_from(rng: Any) -> np.uint64:
+    from fastfuzzy.jit import key_from
+
+    return key_from(rng)

@@ -1,0 +1,143 @@
+"""A population's arguments, checked and lowered to a plan."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, finite, whole
+from fastfuzzy.inference.columns import Array, real_array
+from fastfuzzy.maps.concepts import Concept, locate_all
+from fastfuzzy.maps.model import MOST_STEPS, CognitiveMap
+from fastfuzzy.maps.population.agenda import Agenda
+from fastfuzzy.maps.population.influences import Custom, Influence
+from fastfuzzy.maps.population.interventions import Intervention
+from fastfuzzy.maps.population.network import NO_NETWORK, read_network
+from fastfuzzy.maps.population.plan import Pace, Plan, Traits, block_size
+
+MOST_AGENTS = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Settling:
+    """In each tick an agent steps until no concept, or none in `watch`, moves by more than `tol`.
+
+    One that has not come to rest after `max_steps` keeps the state that it has reached.
+    """
+
+    tol: float = 1e-6
+    max_steps: int = 100
+    watch: Concept | Iterable[Concept] | None = None
+
+
+def read_states(model: CognitiveMap, states: Any, copy: bool) -> Array:
+    array = model._states(states)
+    if array.ndim != 2 or not 1 <= len(array) <= MOST_AGENTS:
+        raise FuzzyError(f"states must have a row for each of 1 to {MOST_AGENTS:,} agents, got {array.shape}")
+    dtype = np.float32 if array.dtype == np.float32 else np.float64
+    if not copy and not (array.dtype == dtype and array.flags.carray and isinstance(states, np.ndarray)):
+        raise FuzzyError("with copy=False, states must be a writable, C-ordered array of float32 or float64")
+    return _finite_rows(np.array(array, dtype, copy=copy, order="C"), "states")
+
+
+def read_groups(groups: Any, n_agents: int) -> tuple[Array, Array]:
+    """The labels in sorted order, and each agent's place among them."""
+    if groups is None:
+        return np.empty(0, np.int64), np.empty(0, np.uint32)
+    given = np.asarray(groups)
+    if given.shape != (n_agents,):
+        raise FuzzyError(f"groups must have a label for each of {n_agents:,} agents, got {given.shape}")
+    try:
+        labels = np.unique(given)
+        is_complete = (labels == labels).all()
+    except TypeError:
+        is_complete = False
+    if not is_complete:
+        raise FuzzyError("groups must be all numbers or all text, with none missing")
+    return labels, np.searchsorted(labels, given).astype(np.uint32)
+
+
+def make_plan(
+    model: CognitiveMap,
+    states: Array,
+    network: Any,
+    weights: Any,
+    influences: Any,
+    interventions: Any,
+    steps: Any,
+    groups: tuple[Array, Array],
+    group_weights: Any,
+) -> Plan:
+    n_agents, (labels, members) = len(states), groups
+    agenda = Agenda(model._positions, n_agents)
+    influences = _listed("influences", influences, get_args(Influence))
+    for action in [*influences, *_listed("interventions", interventions, (Intervention,))]:
+        action.lower(agenda)
+    if network is None and (agenda.sources or any(isinstance(one, Custom) for one in influences)):
+        raise FuzzyError("these influences listen to neighbours, so the population needs a network")
+    return Plan(
+        model,
+        _pace(model, steps),
+        Traits(_weights(model, states, weights, labels, group_weights), group_weights is not None, members),
+        NO_NETWORK if network is None else read_network(network, n_agents),
+        agenda.actions(states.dtype),
+        agenda.ticks,
+        agenda.proposers,
+        np.array(agenda.sources, np.int64),
+        len(labels),
+        block_size(n_agents, len(labels)),
+        n_agents,
+    )
+
+
+def _listed(what: str, given: Any, kinds: tuple[type, ...]) -> list[Any]:
+    items = [] if given is None else list(given) if isinstance(given, Iterable) else [given]
+    for item in items:
+        if not isinstance(item, kinds):
+            raise FuzzyError(f"{what} must be {', '.join(one.__name__ for one in kinds)}; got {item!r:.100}")
+    return items
+
+
+def _pace(model: CognitiveMap, steps: Any) -> Pace:
+    if not isinstance(steps, Settling):
+        return Pace(
+            whole("steps, unless it is a Settling,", steps, 0, MOST_STEPS), -1.0, np.empty(0, np.int64)
+        )
+    if (tol := finite("tol", steps.tol)) < 0:
+        raise FuzzyError(f"tol must be 0 or more, got {tol!r}")
+    watched = locate_all(model.concepts if steps.watch is None else steps.watch, model._positions)
+    if not watched:
+        raise FuzzyError("watch must name at least one concept")
+    return Pace(whole("max_steps", steps.max_steps, 1, MOST_STEPS), tol, np.array(watched, np.int64))
+
+
+def _weights(model: CognitiveMap, states: Array, own: Any, labels: Array, by_group: Any) -> Array:
+    if own is None and by_group is None:
+        return np.empty((0, 0), states.dtype)
+    if by_group is None:
+        what, given, n_rows = "weights", own, len(states)
+    elif own is not None or not len(labels):
+        raise FuzzyError("group_weights need groups, and take the place of weights")
+    else:
+        what, given, n_rows = "group_weights", by_group, len(labels)
+        if hasattr(by_group, "columns") and hasattr(by_group, "loc"):
+            by_group = dict(by_group.iterrows())
+        if hasattr(by_group, "keys"):
+            if missing := [label for label in labels.tolist() if label not in by_group]:
+                raise FuzzyError(f"group_weights lacks the group {missing[0]!r}")
+            given = [by_group[label] for label in labels.tolist()]
+    array, shape = real_array(given, what), (n_rows, len(model.edges))
+    if array.shape != shape:
+        raise FuzzyError(
+            f"{what} must have the shape {shape}, with a column for each edge; got {array.shape}"
+        )
+    return _finite_rows(np.ascontiguousarray(array, states.dtype), what)
+
+
+def _finite_rows(array: Array, what: str) -> Array:
+    """One NaN would spread over the network, and into every mean."""
+    if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
+        row, column = np.argwhere(~np.isfinite(array))[0]
+        raise FuzzyError(f"{what} must be finite, got {array[row, column]} in row {row}, column {column}")
+    return array

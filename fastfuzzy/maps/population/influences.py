@@ -1,0 +1,178 @@
+"""How agents change one another at the start of a tick.
+
+Every influence reads the states as the tick began. Several on one target act in turn, each on what the last
+left. `target` is by default the source, and each setting is a number or an array with one for each agent.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, one_of
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.inference.system import System
+from fastfuzzy.maps.concepts import Concept, locate, locate_all
+from fastfuzzy.maps.population.agenda import IMITATE, MEAN, MOVE, THRESHOLD, Agenda, Scene
+
+
+@dataclass(frozen=True, eq=False)
+class _FromNeighbors:
+    source: Concept
+    target: Concept | None = None
+
+    def _add(self, agenda: Agenda, kind: int, *settings: Any) -> None:
+        target = self.source if self.target is None else self.target
+        agenda.add(kind, target, list(settings), agenda.source(self.source))
+
+
+@dataclass(frozen=True, eq=False)
+class NeighborMean(_FromNeighbors):
+    """The target becomes ``(1 - strength) * target + strength * mean``, of the neighbours' `source`.
+
+    The mean is weighted by the network's ties. An agent with no neighbours is unchanged.
+    """
+
+    strength: Any = 1.0
+
+    def lower(self, agenda: Agenda) -> None:
+        self._add(agenda, MEAN, agenda.setting("strength", self.strength, is_share=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Imitation(_FromNeighbors):
+    """Each agent picks a neighbour, in proportion to their tie, and may copy its `source` into the target.
+
+    It does so with the probability `chance`, or `chance_if_lower` if that is given and the neighbour's source
+    is below its own. A `strength` below 1 moves the target only that share of the way.
+    """
+
+    strength: Any = 1.0
+    chance: Any = 1.0
+    chance_if_lower: Any = None
+
+    def lower(self, agenda: Agenda) -> None:
+        strength = agenda.setting("strength", self.strength, is_share=True)
+        if_lower = chance = agenda.setting("chance", self.chance, is_share=True)
+        if self.chance_if_lower is not None:
+            if_lower = agenda.setting("chance_if_lower", self.chance_if_lower, is_share=True)
+        self._add(agenda, IMITATE, strength, chance, if_lower)
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold(_FromNeighbors):
+    """The target becomes `value` if at least `share` of the neighbours have a `source` of `level` or more.
+
+    Neighbours count by their ties. An agent with no neighbours is unchanged.
+    """
+
+    share: Any = 0.5
+    level: Any = 0.5
+    value: Any = 1.0
+
+    def lower(self, agenda: Agenda) -> None:
+        share = agenda.setting("share", self.share, is_share=True)
+        level, value = agenda.setting("level", self.level), agenda.setting("value", self.value)
+        self._add(agenda, THRESHOLD, share, level, value)
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A fuzzy system as each agent's decision rule. Where it gives NaN, the target is unchanged.
+
+    Parameters
+    ----------
+    inputs, outputs
+        The concept that each variable of `system` reads or sets, by default the one of the same name.
+    neighbors
+        Inputs that read the neighbours' mean of a concept. An agent with no neighbours reads its own value.
+    strength
+        The share of the way from each target to its output.
+    """
+
+    system: System
+    inputs: Mapping[str, Concept] | None = None
+    outputs: Mapping[str, Concept] | None = None
+    neighbors: Mapping[str, Concept] | None = None
+    strength: Any = 1.0
+
+    def lower(self, agenda: Agenda) -> None:
+        if not isinstance(self.system, System):
+            raise FuzzyError(f"a Decision takes a System, got {self.system!r:.100}")
+        if held := [output.name for output in self.system.outputs if output.hold]:
+            raise FuzzyError(f"the output {held[0]!r} holds its last value, which would be another agent's")
+        own = _concepts("input", self.system.inputs, self.inputs)
+        heard = _concepts("input", self.system.inputs, self.neighbors)
+        if both := (self.inputs or {}).keys() & (self.neighbors or {}).keys():
+            raise FuzzyError(f"the input {min(both)!r} is in both inputs and neighbors")
+        reads = [
+            (agenda.source(heard[name]), True)
+            if name in (self.neighbors or {})
+            else (locate(own[name], agenda.positions), False)
+            for name in own
+        ]
+        strength, rows = agenda.setting("strength", self.strength, is_share=True), []
+        for target in _concepts("output", self.system.outputs, self.outputs).values():
+            agenda.add(MOVE, target, [strength, row := agenda.row()])
+            rows.append(row.number)
+        agenda.proposers.append(partial(_decide, self.system, reads, rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Custom:
+    """The target becomes ``function(state, heard, ties, draw)``, unless that is NaN.
+
+    `function` is compiled by Numba, if it is not already. It gets the agent's own state; its neighbours'
+    `source`, with a column for each concept if that is a list; their ties; and a random number in [0, 1).
+    """
+
+    function: Callable[..., float]
+    source: Concept | Sequence[Concept]
+    target: Concept
+    strength: Any = 1.0
+
+    def lower(self, agenda: Agenda) -> None:
+        if not callable(self.function):
+            raise FuzzyError(f"a Custom influence takes a function, got {self.function!r:.100}")
+        names = list(agenda.positions)
+        sources = [agenda.source(names[at]) for at in locate_all(self.source, agenda.positions)]
+        is_one = np.ndim(self.source) == 0
+        stream, strength = len(agenda.ticks), agenda.setting("strength", self.strength, is_share=True)
+        agenda.add(MOVE, self.target, [strength, row := agenda.row()])
+        task = (self.function, is_one, np.array(sources, np.int64), stream, row.number)
+        agenda.proposers.append(partial(_consult, *task))
+
+
+Influence = NeighborMean | Imitation | Threshold | Decision | Custom
+
+
+def _concepts(what: str, variables: Any, given: Mapping[str, Concept] | None) -> dict[str, Concept]:
+    """Each variable's concept, in the variables' order."""
+    concepts: dict[str, Concept] = {variable.name: variable.name for variable in variables}
+    if given is not None and not isinstance(given, Mapping):
+        raise FuzzyError(f"a Decision maps each {what}'s name to a concept, got {given!r:.100}")
+    return concepts | {one_of(what, name, concepts): concept for name, concept in (given or {}).items()}
+
+
+def _decide(
+    system: System, reads: list[tuple[int, bool]], rows: list[int], scene: Scene, personal: Array
+) -> None:
+    from fastfuzzy.maps.population.listening import mean_of_neighbors
+
+    inputs = np.empty((len(reads), len(scene.states)))
+    for column, (at, is_heard) in zip(inputs, reads, strict=True):
+        if is_heard:
+            mean_of_neighbors(scene.network, scene.board[at], scene.first, column)
+        else:
+            column[:] = scene.states[:, at]
+    personal[rows] = system.evaluate(inputs.T, threads=1).T
+
+
+def _consult(
+    function: Any, is_one: bool, sources: Array, stream: int, row: int, scene: Scene, personal: Array
+) -> None:
+    from fastfuzzy.maps.population.listening import consult
+
+    consult(function, is_one, scene, sources, stream, personal[row])

@@ -1,0 +1,69 @@
+"""Changes made from outside, to chosen agents at chosen ticks."""
+
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError, one_of, whole
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.maps.concepts import by_position
+from fastfuzzy.maps.population.agenda import ADD, MOVE, NONE, Agenda
+
+
+@dataclass(frozen=True, eq=False)
+class Intervention:
+    """Change concepts after a tick's influences and before its steps.
+
+    Parameters
+    ----------
+    values
+        For each concept, a number or an array with one for each agent of the population.
+    ticks
+        One tick, a range or a list; by default all. The first is 1, and row t of the means follows tick t.
+    agents
+        Their numbers, or a boolean for each agent; by default all.
+    how
+        "clamp" holds each concept at its value through the tick. "set" and "add" leave it free to move.
+    """
+
+    values: Mapping[Any, Any]
+    ticks: int | Iterable[int] | None = None
+    agents: Any = None
+    how: str = "clamp"
+
+    def lower(self, agenda: Agenda) -> None:
+        how, ticks = one_of("way to intervene", self.how, ("clamp", "set", "add")), _ticks(self.ticks)
+        chosen = NONE if self.agents is None else agenda.choose(_mask(self.agents, agenda.n_agents))
+        names = list(agenda.positions)
+        for at, value in by_position(self.values, agenda.positions, "an intervention").items():
+            settings = [1.0, agenda.setting(f"the intervention on {names[at]!r}", value)]
+            agenda.add(
+                ADD if how == "add" else MOVE, names[at], settings, NONE, chosen, how == "clamp", ticks
+            )
+
+
+def _ticks(ticks: Any) -> Container[int] | None:
+    if ticks is None:
+        return None
+    listed = ticks if isinstance(ticks, Iterable) else [ticks]
+    if isinstance(listed, range) and (not listed or min(listed[0], listed[-1]) >= 1):
+        return listed
+    return frozenset(whole("an intervention's tick", tick, 1) for tick in listed)
+
+
+def _mask(agents: Any, n_agents: int) -> Array:
+    given = np.asarray(list(agents) if isinstance(agents, set | frozenset) else agents)
+    if given.dtype == bool and given.shape == (n_agents,):
+        return given
+    mask = np.zeros(n_agents, bool)
+    if given.size:
+        if given.dtype.kind not in "iu" or given.ndim > 1:
+            raise FuzzyError(
+                f"agents must be whole numbers, or {n_agents:,} booleans; got {given.dtype} of shape {given.shape}"
+            )
+        for extreme in (given.min(), given.max()):
+            whole("an agent's number", int(extreme), 0, n_agents - 1)
+        mask[given] = True
+    return mask

@@ -1,0 +1,208 @@
+"""One tick on the processor. Each tile of agents is read once, and does all its work before it is written.
+
+When agents settle, a few slow ones would keep a whole tile busy. They move to a second tile, the pool, which
+is stepped whenever it is nearly full.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.jit import compiled
+from fastfuzzy.maps.kernels import advance, plane_rows
+from fastfuzzy.maps.lanes import (
+    larger_size,
+    load_rows,
+    rows_from,
+    store_lane,
+    store_rows,
+    tile_in,
+    where_above,
+    width_of,
+)
+from fastfuzzy.maps.population.acting import is_chosen, moved, read_action, strength_of
+from fastfuzzy.maps.population.agenda import HOLDS, KIND, TARGET
+
+# The scratch has the gauges, planes for the sums and for spare values, and then the two tiles. Each tile has
+# two planes for its states, and rows that an agent takes to the pool: its origin, masks and weights.
+_ZERO, _MOVE = range(2)
+_N_GAUGES = 2
+# For each tile, the roster has each lane's agent and the steps that it may still take, and a list of lanes.
+_AGENT, _LEFT, _MOVER = range(3)
+_FRESH, _POOL = range(2)
+
+
+def make_scratch(n_concepts: int, n_actions: int, n_own: int, width: int, dtype: Any) -> tuple[Array, ...]:
+    """The tiles, the roster, and room for a tile's weights as rows."""
+    n_rows = _N_GAUGES + 8 * plane_rows(n_concepts, width) + 2 * (n_actions + n_own)
+    return (
+        np.zeros((n_rows + 1, width), dtype),
+        np.zeros((2, 3, width), np.int64),
+        np.zeros((width, n_own), dtype),
+    )
+
+
+@compiled(inline=True)
+def _load_weights(traits: Any, first: int, count: int, gathered: Array, own: Any) -> None:
+    if traits.is_by_group:
+        for lane in range(count):
+            weights, row = traits.weights[traits.groups[first + lane]], gathered[lane]
+            for edge in range(len(weights)):
+                row[edge] = weights[edge]
+        load_rows(gathered, 0, count, own)
+    else:
+        load_rows(traits.weights, first, count, own)
+
+
+@compiled(inline=True)
+def _take_actions(
+    actions: Any, due: Array, goals: Array, start: int, first: int, count: int, tile: Any, masks: Any
+) -> None:
+    for index in range(len(due)):
+        number, wanted = due[index], goals[index][first - start :]
+        kind, action = actions.codes[number, KIND], read_action(actions, number)
+        values = rows_from(tile, actions.codes[number, TARGET])
+        for lane in range(count):
+            strength = strength_of(kind, action, actions, np.uint64(first + lane))
+            values[0, lane] = moved(kind, values[0, lane], wanted[lane], strength)
+        if actions.codes[number, HOLDS]:
+            for lane in range(count):
+                masks[number, lane] = is_chosen(actions, number, np.uint64(first + lane))
+
+
+@compiled(inline=True)
+def _count_moving(pace: Any, n_concepts: int, step: int, left: Array, old: Any, new: Any, gauges: Any) -> int:
+    """Undo the step of the agents that had stopped, and count those that go on."""
+    before, move, n_moving = gauges[_MOVE], gauges[_ZERO], 0
+    for concept in range(n_concepts):
+        new[concept] = where_above(before, pace.tol, new[concept], old[concept])
+    for index in range(len(pace.watched)):
+        move = larger_size(move, new[pace.watched[index]] - old[pace.watched[index]])
+    gauges[_MOVE] = move
+    for lane in range(len(left)):
+        gauges[_MOVE, lane] *= left[lane] > step
+        n_moving += gauges[_MOVE, lane] > pace.tol
+    return n_moving
+
+
+@compiled(inline=True)
+def _add_to_groups(tile: Any, lane: int, sums: Array) -> None:
+    for concept in range(sums.shape[1]):
+        value = np.float64(tile[concept, lane])
+        sums[0, concept] += value
+        sums[1, concept] += value * value
+
+
+@compiled(inline=True)
+def _move_lane(source: Any, lane: int, target: Any, place: int, n_rows: int) -> None:
+    for row in range(n_rows):
+        target[row, place] = source[row, lane]
+
+
+@compiled(allocates=False)
+def take_tick(
+    thinking: Any,
+    pace: Any,
+    traits: Any,
+    actions: Any,
+    goals: Array,
+    turn: Any,
+    ledger: Any,
+    scratch: Any,
+    start: int,
+    stop: int,
+) -> None:
+    """Take the blocks of agents from `start` to `stop` through a `Turn`, and enter them in the `Ledger`.
+
+    `goals` has a row for each action that is due, and a column for each of these agents.
+    """
+    (wiring, dynamics, controls), (tiles, roster, gathered) = thinking, scratch
+    n_concepts, n_actions, gauges = turn.states.shape[1], len(actions.codes), tile_in(tiles)
+    width = width_of(gauges)
+    size, n_extra = plane_rows(n_concepts, width), n_actions + gathered.shape[1]
+    sums, spare = rows_from(gauges, _N_GAUGES), rows_from(gauges, _N_GAUGES + size)
+    fresh, pool = rows_from(spare, size), rows_from(spare, 4 * size + n_extra)
+    has_own, is_settling = len(traits.weights) > 0 and pace.steps > 0, pace.tol >= 0 and pace.steps > 0
+    rest, n_origins = max(pace.tol, np.float32(0)), n_concepts if dynamics.nonlinearity != 1 else 0
+    for begin in range(start, stop, ledger.block):
+        block, end = begin // ledger.block, min(begin + ledger.block, stop)
+        if ledger.stamps[block] == turn.tick:
+            continue
+        for concept in range(n_concepts):
+            sums[concept] = ledger.totals[block, concept] = 0
+        for group in range(ledger.by_group.shape[1]):
+            for concept in range(n_concepts):
+                ledger.by_group[block, group, 0, concept] = ledger.by_group[block, group, 1, concept] = 0
+        first, n_pooled = begin, 0
+        while first < end or n_pooled:
+            is_fresh = first < end and 4 * n_pooled <= 3 * width
+            old, lanes = (fresh, roster[_FRESH]) if is_fresh else (pool, roster[_POOL])
+            new, origin, masks = rows_from(old, size), rows_from(old, 2 * size), rows_from(old, 3 * size)
+            own, agents, left = rows_from(masks, n_actions), lanes[_AGENT], lanes[_LEFT]
+            if is_fresh:
+                count, room = min(width, end - first), min(width - n_pooled, width // 2)
+                load_rows(turn.states, first, count, old)
+                if has_own:
+                    _load_weights(traits, first, count, gathered, own)
+                _take_actions(actions, turn.due, goals, start, first, count, old, masks)
+                for concept in range(n_origins):
+                    origin[concept] = old[concept]
+                for lane in range(len(agents)):
+                    agents[lane], left[lane] = first + lane, pace.steps
+            else:
+                count, room, n_pooled = n_pooled, width // 2 if first < end else 0, 0
+            gauges[_MOVE] = np.inf if is_settling else 0.0
+            for lane in range(count, width):
+                gauges[_MOVE, lane] = 0
+
+            step = n_moving = 0
+            while step < pace.steps:
+                advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare)
+                for number in turn.due:
+                    if actions.codes[number, HOLDS]:
+                        target = actions.codes[number, TARGET]
+                        new[target] = where_above(masks[number], 0, old[target], new[target])
+                old, new, step = new, old, step + 1
+                if is_settling:
+                    n_moving = _count_moving(pace, n_concepts, step, left, new, old, gauges)
+                    if n_moving <= room:
+                        break
+
+            # Agents that still move are written too, and again from the pool.
+            if not is_fresh:
+                for lane in range(count):
+                    store_lane(turn.out, agents[lane], old, lane)
+            elif len(turn.out):
+                store_rows(turn.out, first, count, old)
+            for row in range(len(ledger.sources)):
+                source, shown = ledger.sources[row], turn.shown[row]
+                for lane in range(count):
+                    shown[np.uint64(agents[lane])] = old[source, lane]
+            for lane in range(count, width):
+                gauges[_MOVE, lane] = np.inf
+            for concept in range(n_concepts):
+                sums[concept] += where_above(gauges[_MOVE], rest, gauges[_ZERO], old[concept])
+            for lane in range(count if len(traits.groups) else 0):
+                if not gauges[_MOVE, lane] > rest:
+                    _add_to_groups(old, lane, ledger.by_group[block, traits.groups[agents[lane]]])
+
+            # The movers are listed without a branch, which the processor could not predict.
+            movers, n_listed = roster[_FRESH, _MOVER], 0
+            for lane in range(count if n_moving else 0):
+                movers[np.uint64(n_listed)] = lane
+                n_listed += gauges[_MOVE, lane] > rest
+            for lane in movers[:n_listed]:
+                roster[_POOL, _AGENT, n_pooled], roster[_POOL, _LEFT, n_pooled] = (
+                    agents[lane],
+                    left[lane] - step,
+                )
+                _move_lane(old, lane, pool, n_pooled, n_concepts)
+                _move_lane(origin, lane, rows_from(pool, 2 * size), n_pooled, n_origins)
+                _move_lane(masks, lane, rows_from(pool, 3 * size), n_pooled, n_extra)
+                n_pooled += 1
+            first += count if is_fresh else 0
+        for lane in range(width):
+            for concept in range(n_concepts):
+                ledger.totals[block, concept] += sums[concept, lane]
+        ledger.stamps[block] = turn.tick

@@ -1,0 +1,108 @@
+"""Loops over the network.
+
+They run apart from the steps, whose stream of states would push the neighbours' values out of the cache.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.jit import bits, compiled, uniform
+from fastfuzzy.maps.lanes import prefetch
+from fastfuzzy.maps.population.acting import goal_of, read_action, weighted_mean
+from fastfuzzy.maps.population.agenda import IMITATE, KIND, MEAN, SOURCE, THRESHOLD, Scene
+
+_CACHED_BYTES = 1 << 22
+_AHEAD = 8  # agents
+
+
+@compiled(inline=True)
+def _fetch_ahead(network: Any, values: Array, agent: int) -> None:
+    """Now and then, start fetching what the next few agents will hear."""
+    if agent % _AHEAD == 0 and values.nbytes > _CACHED_BYTES and agent + 2 * _AHEAD < len(network.starts):
+        first, last = network.starts[agent + _AHEAD], network.starts[agent + 2 * _AHEAD]
+        for link in range(np.uint64(first), np.uint64(last)):
+            prefetch(values, np.int64(network.neighbors[link]) * values.itemsize)
+
+
+@compiled(inline=True)
+def _fill(kind: int, number: int, actions: Any, network: Any, turn: Any, start: int, out: Array) -> None:
+    action, board, offset, key = read_action(actions, number), turn.board, turn.offset, turn.key
+    values = board[actions.codes[number, SOURCE]]
+    for index in range(len(out)):
+        if kind in (MEAN, THRESHOLD):
+            _fetch_ahead(network, values, start + index)
+        out[index] = goal_of(kind, action, actions, network, board, offset, key, np.uint64(start + index))
+
+
+@compiled(allocates=False)
+def find_goals(actions: Any, network: Any, turn: Any, start: int, goals: Array) -> None:
+    """Fill a row for each action that is due, and a column for each agent from `start`."""
+    for index in range(len(turn.due)):
+        number = turn.due[index]
+        kind = actions.codes[number, KIND]
+        # A constant kind gets a loop of its own.
+        if kind == MEAN:
+            _fill(MEAN, number, actions, network, turn, start, goals[index])
+        elif kind == IMITATE:
+            _fill(IMITATE, number, actions, network, turn, start, goals[index])
+        else:
+            _fill(kind, number, actions, network, turn, start, goals[index])
+
+
+@compiled(allocates=False)
+def mean_of_neighbors(network: Any, values: Array, offset: int, out: Array) -> None:
+    for agent in range(len(out)):
+        first, last = np.uint64(network.starts[agent]), np.uint64(network.starts[agent + 1])
+        _fetch_ahead(network, values, agent)
+        is_alone = first == last
+        out[agent] = values[offset + agent] if is_alone else weighted_mean(network, values, first, last, None)
+
+
+def consult(function: Any, is_one: bool, scene: Scene, sources: Array, stream: int, out: Array) -> None:
+    """Fill `out` with what `function` says for each agent."""
+    most = int(np.diff(scene.network.starts).max())
+    heard = np.empty(most if is_one else (most, len(sources)), scene.board.dtype)
+    flat, ties = heard.reshape(most, len(sources)), np.ones(most)
+    try:
+        _loop_over(function)(*scene, sources, stream, heard, flat, ties, out)
+    except (NumbaError, TypeError) as error:
+        raise FuzzyError(
+            "a Custom influence needs a function(state, heard, ties, draw) that returns a number, changes no "
+            f"state and compiles in Numba: {error}"
+        ) from None
+
+
+@lru_cache(maxsize=64)
+def _loop_over(function: Any) -> Any:
+    rule = function if hasattr(function, "py_func") else compiled(cache=False)(function)
+
+    @compiled(cache=False)
+    def consult_all(
+        states: Array,
+        network: Any,
+        board: Array,
+        offset: int,
+        key: Any,
+        sources: Array,
+        stream: int,
+        heard: Array,
+        flat: Array,
+        ties: Array,
+        out: Array,
+    ) -> None:
+        for agent in range(len(out)):
+            first = network.starts[agent]
+            count = network.starts[agent + 1] - first
+            for link in range(count):
+                ties[link] = network.ties[first + link] if len(network.ties) else 1.0
+                for column in range(len(sources)):
+                    flat[link, column] = board[sources[column], network.neighbors[first + link]]
+            draw = uniform(bits(key, stream), offset + agent)
+            out[agent] = rule(states[agent], heard[:count], ties[:count], draw)
+
+    return consult_all

@@ -1,0 +1,73 @@
+"""Who listens to whom."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.columns import Array, real_array
+
+
+class Network(NamedTuple):
+    """Agent i listens to ``neighbors[starts[i]:starts[i + 1]]``. `ties` is empty if they are all alike."""
+
+    starts: Array
+    neighbors: Array
+    ties: Array
+
+    def rows(self, start: int, stop: int) -> "Network":
+        first, last = self.starts[start], self.starts[stop]
+        return Network(
+            self.starts[start : stop + 1] - first, self.neighbors[first:last], self.ties[first:last]
+        )
+
+
+NO_NETWORK = Network(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))
+
+
+def read_network(network: Any, n_agents: int) -> Network:
+    """A SciPy matrix, an array or a NetworkX graph. The indices of a 32-bit CSR matrix are not copied."""
+    from scipy.sparse import csr_array
+
+    if hasattr(network, "adjacency"):
+        network = _from_graph(network, n_agents)
+    elif not hasattr(network, "tocsr"):
+        network = real_array(network, "network")
+    if network.shape != (n_agents, n_agents):
+        raise FuzzyError(
+            f"the network must have the shape ({n_agents}, {n_agents}), a row and a column for each agent; "
+            f"got {network.shape}"
+        )
+    matrix = csr_array(network)
+    try:
+        matrix.check_format()
+    except ValueError as error:
+        raise FuzzyError(f"the network is not a valid sparse matrix: {error}") from None
+    if matrix.dtype.kind not in "biuf":
+        raise FuzzyError(f"the network's ties must be real numbers, got {matrix.dtype}")
+    weakest, strongest = (matrix.data.min(), matrix.data.max()) if matrix.nnz else (1, 1)
+    if not 0 <= weakest <= strongest < np.inf:
+        raise FuzzyError(f"the network's ties must be finite and not negative, got {weakest} to {strongest}")
+    if weakest == 0:
+        matrix = matrix.copy()
+        matrix.eliminate_zeros()
+        return read_network(matrix, n_agents)
+    indices = np.ascontiguousarray(matrix.indices)
+    return Network(
+        matrix.indptr.astype(np.int64, copy=False),
+        indices.view(np.uint32) if indices.itemsize == 4 else indices.astype(np.uint32),
+        NO_NETWORK.ties if weakest == strongest else np.ascontiguousarray(matrix.data, np.float64),
+    )
+
+
+def _from_graph(graph: Any, n_agents: int) -> Any:
+    """Nodes that are the agents' numbers are matched by number, and any others by their order."""
+    import networkx
+
+    if len(graph) != n_agents:
+        raise FuzzyError(f"the network has {len(graph):,} nodes for {n_agents:,} agents")
+    is_numbered = all(agent in graph for agent in range(n_agents))
+    try:
+        return networkx.to_scipy_sparse_array(graph, range(n_agents) if is_numbered else None, np.float64)
+    except (TypeError, ValueError) as error:
+        raise FuzzyError(f"the weights of the network's edges must be numbers: {error}") from None

@@ -1,0 +1,120 @@
+"""A population shared out over the workers of a Dask client.
+
+Each tick of each shard is a pure task, so the scheduler may move or repeat it. The states stay where they
+are, and only the concepts that influence others travel between workers.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.columns import Array
+from fastfuzzy.maps.population.local import Sweeper, added_up
+from fastfuzzy.maps.population.plan import LostShard, Plan, Sums
+
+_SECONDS_FOR_A_WORKER = 60
+
+
+class _Outcome(NamedTuple):
+    states: Array
+    shown: Array
+    sums: Sums
+
+
+class Sharded:
+    """The engine for a client. It sends the shards out when it is first used."""
+
+    leg = 8
+
+    def __init__(self, plan: Plan, states: Array, client: Any) -> None:
+        if not hasattr(client, "scatter") or getattr(client, "asynchronous", False):
+            raise FuzzyError(f"client must be a synchronous distributed.Client, got {client!r:.100}")
+        if client.status != "running":
+            raise FuzzyError(f"the client is {client.status}")
+        self._whole, self._client, self._first_states = plan, client, states
+        self._shards: list[tuple[Any, dict[str, Any]]] = []
+        self._outcomes: list[Any] = []
+
+    @property
+    def opening(self) -> Sums:
+        with _watching():
+            self._send()
+            return added_up(self._client.gather(self._parts("sums")))
+
+    def advance(self, states: Array, tick: int, keys: list[np.uint64], threads: int | None) -> list[Sums]:
+        with _watching():
+            self._send()
+            sums = []
+            for number, key in enumerate(keys, tick + 1):
+                shown = self._parts("shown") if len(self._whole.sources) else []
+                self._outcomes = [
+                    self._client.submit(_take_tick, plan, outcome, number, key, threads, *shown, **options)
+                    for (plan, options), outcome in zip(self._shards, self._outcomes, strict=True)
+                ]
+                sums.append(self._parts("sums"))
+            return list(map(added_up, self._client.gather(sums)))
+
+    def fetch(self, states: Array) -> Array:
+        with _watching():
+            self._send()
+            fetched, start = np.empty_like(states), 0
+            for future in self._parts("states"):
+                part = future.result()
+                fetched[start : (start := start + len(part))] = part
+            return fetched
+
+    def _parts(self, field: str) -> list[Any]:
+        return [
+            self._client.submit(getattr, outcome, field, **options)
+            for (_, options), outcome in zip(self._shards, self._outcomes, strict=True)
+        ]
+
+    def _send(self) -> None:
+        if self._shards:
+            return
+        client, whole = self._client, self._whole
+        client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+        workers = sorted(client.nthreads())
+        size = -(-whole.n_agents // (whole.block * max(len(workers), 1))) * whole.block
+        for worker, start in zip(workers, range(0, whole.n_agents, size), strict=False):
+            stop = min(start + size, whole.n_agents)
+            pieces = [whole.part(start, stop), self._first_states[start:stop].copy()]
+            plan, states = client.scatter(pieces, workers=[worker], hash=False)
+            options = {"workers": [worker], "allow_other_workers": True, "pure": False}
+            self._shards.append((plan, options))
+            self._outcomes.append(client.submit(_open, plan, states, **options))
+        if not workers:
+            raise LostShard("the client has no workers")
+
+
+@contextmanager
+def _watching() -> Iterator[None]:
+    """The ways in which Dask reports a worker that has gone."""
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except (CancelledError, KilledWorker, CommClosedError, TimeoutError) as error:
+        raise LostShard(f"the population's workers were lost: {error!r}") from error
+
+
+def _open(plan: Plan, states: Array) -> _Outcome:
+    shown = np.empty((len(plan.sources), len(states)), states.dtype)
+    out = np.empty_like(states[:0])
+    return _Outcome(
+        states, shown, Sweeper(plan, states.dtype).sweep(0, None, states, shown, out, shown, None)
+    )
+
+
+def _take_tick(
+    plan: Plan, last: _Outcome, tick: int, key: Any, threads: int | None, *parts: Array
+) -> _Outcome:
+    out, shown = np.empty_like(last.states), np.empty_like(last.shown)
+    board = np.concatenate(parts, axis=1) if parts else shown
+    sums = Sweeper(plan, out.dtype).sweep(tick, key, last.states, board, out, shown, threads)
+    return _Outcome(out, shown, sums)

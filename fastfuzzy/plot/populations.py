@@ -1,0 +1,35 @@
+"""A population's means over its ticks."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.maps.concepts import Concept, locate_all
+from fastfuzzy.maps.population import Population
+from fastfuzzy.plot import style
+from fastfuzzy.plot.maps import trajectory
+
+
+def population(
+    people: Population, concepts: Concept | Iterable[Concept] | None = None, ax: Axes | None = None
+) -> Axes:
+    """The means of `concepts`, by default all. For one concept, each group has a line and a band of one deviation."""
+    if not isinstance(people, Population):
+        raise FuzzyError(f"this plot takes a Population, got {people!r:.100}")
+    names = people.model.concepts
+    chosen = locate_all(names if concepts is None else concepts, people.model._positions)
+    if len(chosen) != 1 or not people.groups:
+        ax = trajectory(people.model, people.means, [names[at] for at in chosen], ax)
+        style.label(ax, "tick", "mean")
+        return ax
+    ax, entries = style.axes(ax), []
+    means, stds = people.group_means[..., chosen[0]].T, people.group_stds[..., chosen[0]].T
+    for index, (group, mean, std) in enumerate(zip(people.groups, means, stds, strict=True)):
+        ax.fill_between(range(len(mean)), mean - std, mean + std, color=style.color(index), alpha=0.15, lw=0)
+        entries.append((ax.plot(mean, color=style.color(index))[0], str(group)))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.label(ax, "tick", names[chosen[0]])
+    style.legend(ax, entries)
+    return ax
