@@ -287,7 +287,7 @@ class CognitiveMap:
         clamp: Values | None,
         push: Values | None,
         threads: int | None,
-        device: str,
+        device: str = "cpu",
     ) -> tuple["Runner", Array, Array | None, "Controls", tuple[int, ...]]:
         """The runner and its arguments, with the states as rows, and the shape of the result."""
         array = self._states(states)

@@ -19,7 +19,7 @@ def _stand_in(ours: Any, theirs: Any) -> Any:
     def function(x: Any) -> Any:
         return theirs(x)
 
-    @overload(function, jit_options={"error_model": "numpy", "forceinline": True})  # type: ignore[untyped-decorator]
+    @overload(function, jit_options={"error_model": "numpy", "forceinline": True})
     def _choose(x):  # type: ignore[no-untyped-def]  # Numba compares this signature with the lambdas'.
         real = x
         return (lambda x: real(ours(x))) if isinstance(x, numba.types.Float) else lambda x: theirs(x)
