@@ -35,7 +35,7 @@ cdef extern from *:
     void prefetch(const void* address) nogil
 
 cdef enum:
-    PREFETCHED_COLUMNS = 32
+    PREFETCHED_COLUMNS = 1024
     STACK_REGISTERS = 1024
 
 cdef struct Pass:

@@ -8,6 +8,11 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from opcodes cimport OP_HOLD
 from program cimport Code, Column, Engine, Instruction
 
+import numpy as np
+
+cdef tuple NUMBERS = (np.float32, np.int64, np.int32)
+cdef object ARRAY = np.ndarray
+
 cdef enum:
     STACK_VALUES = 64
 
@@ -157,13 +162,19 @@ cdef class RowCaller:
 
 
 cdef inline bint _read_plain(tuple values, dict named, tuple names, double* row, Py_ssize_t n) except -1:
-    """Read a row that is given as floats and ints, by position or by name."""
+    """Read a row that is given as floats and ints, by position or by name, or as one plain sequence."""
     cdef Py_ssize_t k
+    if len(values) == 1 and not named:
+        value = values[0]
+        if type(value) is ARRAY and value.ndim == 1 and value.dtype.kind in "fiu":
+            values = tuple(value.tolist())
+        elif type(value) is list or type(value) is tuple:
+            values = tuple(value)
     if len(values) + len(named) != n or len(names) != n:
         return False
     for k in range(n):
         value = values[k] if k < len(values) else named.get(names[k])
-        if not (isinstance(value, float) or type(value) is int and -1e18 < value < 1e18):
+        if not (isinstance(value, float) or type(value) in NUMBERS or type(value) is int and -1e18 < value < 1e18):
             return False
         row[k] = value
     return True

@@ -82,7 +82,7 @@ def _series_values(series: Any) -> Array:
     import narwhals.stable.v2 as nw
 
     # NumPy has no type for these.
-    is_wide = series.dtype in (nw.Int128, nw.UInt128, nw.Decimal)
+    is_wide = not series.implementation.is_pandas() and series.dtype in (nw.Int128, nw.UInt128, nw.Decimal)
     return np.asarray((series.cast(nw.Float64) if is_wide else series).to_numpy())
 
 
