@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -101,10 +102,13 @@ def map_blocks(
     rows = tuple(f"axis{number}" for number in range(array.ndim - 1))
     arguments = [_once(model), None, array, (*rows, "columns"), _once(options), None]
     for number, other in enumerate(beside):
-        arguments += [da.asarray(other), (*rows, f"beside{number}")[: other.ndim]]
+        blocks = with_whole_rows(da.asarray(other)) if other.ndim > len(rows) else da.asarray(other)
+        arguments += [blocks, (*rows, f"beside{number}")[: other.ndim]]
     new_axes = {"results": per_row[0]} if per_row else {}
     meta = np.empty((0,) * (len(rows) + len(per_row)), dtype)
-    return da.blockwise(work, (*rows, *new_axes), *arguments, new_axes=new_axes, concatenate=True, meta=meta)
+    return da.blockwise(
+        partial(_on_blocks, work), (*rows, *new_axes), *arguments, new_axes=new_axes, meta=meta
+    )
 
 
 def map_partitions(
@@ -150,6 +154,11 @@ def _last_outputs(results: Array, previous: Array | None, n_outputs: int) -> Arr
 
 def _evaluate(system: Any, rows: Any, threads: int | None, previous: Array | None = None) -> Any:
     return system.evaluate(rows, threads, previous=previous)
+
+
+def _on_blocks(work: Callable[..., Array], *arguments: Any) -> Array:
+    """Dask lists the blocks along a last axis. There is only one, which joining them would copy."""
+    return work(*(one[0] if isinstance(one, list) else one for one in arguments))
 
 
 def _on_partition(rows: Any, work: Callable[..., Array], model: object, options: object, labels: Any) -> Any:
