@@ -66,10 +66,11 @@ __all__ = [
     "save",
 ]
 
-_SUBPACKAGES = ("embed", "formats", "learn", "maps", "optimize", "plot", "regression")
+_SUBPACKAGES = ("embed", "foresight", "formats", "learn", "maps", "optimize", "plot", "regression")
 
 if TYPE_CHECKING:
     from fastfuzzy import embed as embed
+    from fastfuzzy import foresight as foresight
     from fastfuzzy import maps as maps
     from fastfuzzy.formats import load, save
     from fastfuzzy.inference.checks import check

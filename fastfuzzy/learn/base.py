@@ -1,5 +1,6 @@
 """What every rule learner shares: checking and naming the data, and predicting through its `System`."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +36,15 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         """
         with one_blas_thread():
             self.system_ = self._learn(self._examples(X, y, sample_weight))
+        return self
+
+    def _fit_named(
+        self, X: Array, y: Array, weights: Array, inputs: Sequence[str], outputs: Sequence[str]
+    ) -> Self:
+        """As `fit`, for callers that have distinct names for the variables but no data frame."""
+        examples = self._examples(X, y, weights)._replace(input_names=[*inputs], output_names=[*outputs])
+        with one_blas_thread():
+            self.system_ = self._learn(examples)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -9,6 +9,7 @@ if _find_spec("matplotlib") is None:
 
 from fastfuzzy.plot.backtests import forecasts
 from fastfuzzy.plot.bands import band
+from fastfuzzy.plot.foresight import priorities, ranking, ratings
 from fastfuzzy.plot.maps import differences, graph, trajectory
 from fastfuzzy.plot.populations import population
 from fastfuzzy.plot.rows import inference
@@ -25,6 +26,9 @@ __all__ = [
     "graph",
     "inference",
     "population",
+    "priorities",
+    "ranking",
+    "ratings",
     "surface",
     "terms",
     "trajectory",

@@ -1,0 +1,157 @@
+"""Experts' answers: from a table to cells, and from a cell to a triangular number."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+
+from fastfuzzy.errors import FuzzyError, finite, nearest
+from fastfuzzy.maps.files.grids import Row, find_column, read_rows, without_remarks
+from fastfuzzy.maps.symbolic import NUMBER
+
+SCALES = (
+    ("low", "below average", "medium", "above average", "high"),
+    ("very low", "low", "medium", "high", "very high"),
+)
+
+_EXPERTS = ("expert", "respondent", "participant")
+_TECHNOLOGIES = ("technology", "project", "alternative")
+_BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "<na>", "null")
+# A hyphen parts a range only after a digit, so that signs, exponents and words may hold one.
+_BETWEEN = re.compile(r"\s*(?:\.\.+|\bto\b|[\N{EN DASH}\N{EM DASH}])\s*|(?<=\d)\s*-\s*|\s+-\s+")
+_NUMBER = re.compile(rf"[-+]?{NUMBER}")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+class Answer(NamedTuple):
+    """`parts` is one word or number, the ends of a range, or the least, the likeliest and the greatest."""
+
+    expert: str
+    technology: str
+    indicator: str
+    parts: tuple[float | str, ...]
+
+    @property
+    def place(self) -> str:
+        return f"the {self.indicator!r} of {self.technology!r} by {self.expert!r}"
+
+
+def key(name: object) -> str:
+    """A name or a word without what typing varies."""
+    text = " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+    return text if text.endswith("..") else text.removesuffix(".")
+
+
+def find(what: str, name: object, names: Sequence[str]) -> int:
+    """The position of `name`, as it is spelled or as `key` sees it."""
+    keys = list(map(key, names))
+    if key(name) not in keys:
+        raise FuzzyError(f"unknown {what} {name!r}; {nearest(name, names)}")
+    return names.index(str(name)) if name in names else keys.index(key(name))
+
+
+def read(
+    table: Any, separator: str | None, decimal: str | None, encoding: str | None, sheet: str | None
+) -> list[Answer]:
+    """Each cell of a table with a row for each expert and technology. A blank has no parts."""
+    is_file = isinstance(table, str | os.PathLike)
+    rows = without_remarks(read_rows(table, separator, decimal, encoding, sheet) if is_file else _rows(table))
+    for top, header in enumerate(rows[:50]):
+        who, what = find_column(header, _EXPERTS), find_column(header, _TECHNOLOGIES)
+        if who is not None and what is not None:
+            return list(_answers(header, rows[top + 1 :], who, what, decimal))
+    raise FuzzyError("ratings need the columns 'expert' and 'technology', and one for each indicator")
+
+
+def _rows(table: Any) -> list[Row]:
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        table = frame.rows(named=True)
+    if not isinstance(table, list | tuple) or not all(isinstance(row, Mapping) for row in table):
+        raise FuzzyError(f"ratings must be a file, a data frame or a list of dicts, got {table!r:.100}")
+    names = list(dict.fromkeys(name for row in table for name in row))
+    return [list(map(str, names)), *([_text(row.get(name)) for name in names] for row in table)]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, tuple | list):
+        return " to ".join(map(str, cell))
+    return "" if cell is None or str(cell) in ("nan", "<NA>") else str(cell)
+
+
+def _answers(header: Row, rows: list[Row], who: int, what: int, decimal: str | None) -> Iterable[Answer]:
+    others = [at for at in range(len(header)) if at not in (who, what) and any(key(row[at]) for row in rows)]
+    seen: dict[tuple[str, ...], Answer] = {}
+    for row in rows:
+        if not any(map(key, row)) or list(map(key, row)) == list(map(key, header)):
+            continue
+        if not key(row[who]) or not key(row[what]):
+            raise FuzzyError(f"the row {', '.join(row)!r:.100} lacks an expert or a technology")
+        for at in others:
+            if not key(header[at]):
+                raise FuzzyError(f"column {at + 1} has ratings but no heading")
+            answer = Answer(row[who].strip(), row[what].strip(), header[at].strip(), ())
+            answer = answer._replace(parts=_parts(row[at], decimal, answer.place))
+            if answer.parts and seen.setdefault(tuple(map(key, answer[:3])), answer).parts != answer.parts:
+                raise FuzzyError(f"{answer.place} is given twice, and differently")
+            yield answer
+
+
+def _parts(cell: str, decimal: str | None, place: str) -> tuple[float | str, ...]:
+    if (text := key(cell).replace("\N{MINUS SIGN}", "-")) in _BLANKS:
+        return ()
+    parts: list[float | str] = []
+    for part in _BETWEEN.split(text):
+        if _THOUSANDS_OR_DECIMAL.fullmatch(part) and decimal is None:
+            raise FuzzyError(
+                f"{place} is {cell!r}, whose comma may mark decimals or thousands; give the decimal mark"
+            )
+        if decimal and re.fullmatch(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+([.,]\d*)?", part):
+            part = part.replace("," if decimal == "." else ".", "")
+        number = part if decimal == "." else part.replace(",", ".")
+        parts.append(finite(place, float(number)) if _NUMBER.fullmatch(number) else part)
+    return tuple(parts)
+
+
+def scale_of(answers: Sequence[Answer], given: Sequence[str] | None) -> tuple[str, ...]:
+    """An indicator's levels: those `given`, none for numbers, or the usual scale that has most of its words."""
+    if given is not None:
+        if isinstance(given, str) or not 2 <= len(set(map(key, given))) == len(given):
+            raise FuzzyError(f"a scale must be a list of two or more different levels, got {given!r:.200}")
+        return tuple(map(str, given))
+    words = [part for answer in answers for part in answer.parts if isinstance(part, str)]
+    best = max(SCALES, key=lambda scale: sum(word in scale for word in words))
+    if words and not any(word in best for word in words):
+        answer = next(answer for answer in answers if words[0] in answer.parts)
+        raise FuzzyError(
+            f"{answer.place} holds {words[0]!r:.60}; give a number, a range such as '40 to 60', "
+            "or the indicator's levels in scales"
+        )
+    return best if words else ()
+
+
+def triangle(answer: Answer, scale: Sequence[str]) -> tuple[float, float, float]:
+    """(least, likeliest, greatest). A level stands for its rank, from 1, give or take a half."""
+    ranks = {_parts(level, ".", "a level"): rank for rank, level in enumerate(scale, 1)}
+    values = []
+    # A level such as "next to none" is no range, so the whole answer is tried first.
+    for parts in [answer.parts] if answer.parts in ranks else [(part,) for part in answer.parts]:
+        if scale and parts not in ranks:
+            raise FuzzyError(
+                f"{answer.place} holds {parts[0]!r:.60}, which is not on its scale; {nearest(parts[0], scale)}"
+            )
+        values.append(float(ranks[parts] if scale else parts[0]))
+    if len(values) > 3 or values != sorted(values):
+        raise FuzzyError(
+            f"{answer.place} must be a value, 'least to greatest' or 'least to likeliest to greatest', "
+            f"got {answer.parts!r:.100}"
+        )
+    margin = 0.5 if scale else 0.0
+    return (
+        values[0] - margin,
+        values[1] if len(values) == 3 else sum(values) / len(values),
+        values[-1] + margin,
+    )
