@@ -4,9 +4,10 @@ The squared errors at the two ends of a cut are twice those of its midpoint and 
 midpoints as they are, and on radii as |b|. Both are linear in alpha, so the integral has a closed form.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import null_space
 
 from fastfuzzy.regression.rows import Rows, centred_lengths, principal_axes, reciprocal, triangle
 from fastfuzzy.regression.triangles import Floats, from_spreads, vertices, with_ones
@@ -66,6 +67,8 @@ def cut_loss(rows: Rows, fuzzy_intercept: bool) -> CutLoss:
     level[1:, 1:] *= varies
     lengths = np.hypot(lengths, np.linalg.norm(radii[:, 1:], axis=0))
     scales, unit = reciprocal(lengths[:-1]), lengths[-1] or 1.0
+    is_crisp = varies[:-1] & (np.linalg.norm(radii[:, 1:-1], axis=0) * scales < 1e-13)
+    level = np.vstack([level, _anchors(level, scales, is_crisp)])
     frame, sizes, directions = principal_axes(level[:, :-1], scales)
     target = level[1:, -1] / unit
     reached = frame.T @ target
@@ -81,6 +84,20 @@ def cut_loss(rows: Rows, fuzzy_intercept: bool) -> CutLoss:
         spread_unit=unit / abs(radii[0, 0]) * 3**0.5,
         means=level[0, 1:] / level[0, 0],
     )
+
+
+def _anchors(level: Floats, scales: Floats, is_crisp: Any) -> Floats:
+    """Rows for `level` that hold at zero the combinations of crisp inputs that cancel.
+
+    Those change no prediction, so the optimum stays. Left free, they would fit rounding error with huge slopes.
+    """
+    if is_crisp.sum() < 2:
+        return level[:0]
+    columns = 1 + np.flatnonzero(is_crisp)
+    idle = null_space(principal_axes(level[:, [0, *columns]], scales[is_crisp])[2]).T
+    anchors = np.zeros((len(idle), level.shape[1]))
+    anchors[:, columns] = idle / scales[is_crisp]
+    return anchors
 
 
 def _tables(block: Rows) -> list[Floats]:

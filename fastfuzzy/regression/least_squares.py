@@ -43,7 +43,7 @@ class FuzzyLeastSquares(FuzzyLinearModel):
     gap_ : float
         The global minimum is proved to be at least ``(1 - gap_) * objective_``.
     certified_ : bool
-        Whether `gap_` is 0, to within 1e-10.
+        Whether `gap_` is 0, to within 1e-10 or the rounding error of a nearly perfect fit.
     n_iter_ : int
         The nodes, steps or rounds taken.
     """

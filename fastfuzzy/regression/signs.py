@@ -13,7 +13,8 @@ from fastfuzzy.regression.rows import reciprocal
 from fastfuzzy.regression.triangles import Floats
 
 _TOLERANCE = 1e-10  # of the loss
-_ROUNDING = 1e-13  # of the target's own sum of squares
+_ROUNDING = 1e-14  # of the target's length, in a residual
+_PERFECT = 1e-20  # of the target's sum of squares: a loss this small is no loss
 _MOST_SWAPPED = 30
 
 
@@ -32,28 +33,34 @@ class Relaxation:
 
     def __init__(self, loss: CutLoss) -> None:
         self.loss, (rank, p) = loss, loss.mid.shape
-        mid, target, self.offset, penalty = loss.mid, loss.mid_target, loss.floor, np.zeros(p)
+        mid, target, penalty = loss.mid, loss.mid_target, np.zeros(p)
         sizes = np.linalg.norm(mid, axis=1)
         is_used = mid.any(axis=0)
-        if rank < is_used.sum():
-            penalty += 1e-14  # or collinear inputs could fit rounding error, with huge opposite slopes
-        elif rank and sizes.min() > 1e-6:
+        if 0 < rank == is_used.sum() and sizes.min() > 1e-6:
             inverse = mid.T / sizes**2
             penalty[is_used] = _largest_diagonal(inverse[is_used])
             root = np.linalg.cholesky(np.eye(rank) - inverse.T * penalty @ inverse)
             mid, target = root.T @ mid, np.asarray(np.linalg.solve(root, target), float)
-            self.offset += float(loss.mid_target @ loss.mid_target - target @ target)
         either = np.vstack([loss.radius, np.diag(np.sqrt(penalty))])
         self.matrix = np.zeros((rank + len(either), 2 * p + 1))
         self.matrix[:rank, :-1], self.matrix[rank:, :-1] = np.hstack([mid, -mid]), np.hstack([either, either])
         self.matrix[rank : rank + p + 1, -1] = loss.width
         self.target = np.r_[target, loss.radius_target, np.zeros(p)]
+        self.penalty = 4 * penalty
 
     def solve(self, signs: Floats) -> tuple[float, Floats, Floats]:
         """The bound, and u and v, where `signs` are 1, -1, or 0 for those still open."""
         allowed, parts = np.concatenate([signs >= 0, signs <= 0, [True]]), np.zeros(2 * len(signs) + 1)
-        parts[allowed], error = nnls(self.matrix[:, allowed], self.target, maxiter=50 * len(parts))
-        return error**2 + self.offset, parts[: len(signs)], parts[len(signs) : -1]
+        parts[allowed] = nnls(self.matrix[:, allowed], self.target, maxiter=50 * len(parts))[0]
+        loss, up, down = self.loss, parts[: len(signs)], parts[len(signs) : -1]
+        # The solver's own residual holds a large constant, and taking that away would swamp a small loss.
+        of_mid = loss.mid @ (up - down) - loss.mid_target
+        of_radius = loss.radius @ (up + down) + parts[-1] * loss.width - loss.radius_target
+        return (
+            float(of_mid @ of_mid + of_radius @ of_radius + self.penalty * up @ down + loss.floor),
+            up,
+            down,
+        )
 
     def polish(self, slopes: Floats) -> Floats:
         """The local minimum below `slopes`: the best point of their signs, crossing zero if that helps."""
@@ -102,7 +109,8 @@ def _largest_diagonal(inverse: Floats) -> Floats:
 
 
 def _gap(value: float, bound: float) -> float:
-    return 0.0 if value - bound <= _TOLERANCE * value + _ROUNDING else (value - max(bound, 0.0)) / value
+    excess = value - max(bound, 0.0)
+    return 0.0 if excess <= _TOLERANCE * value + _ROUNDING * value**0.5 + _PERFECT else excess / value
 
 
 def affordable_nodes(loss: CutLoss) -> int:

@@ -32,6 +32,31 @@ def test_awkward_columns_leave_it_exact(seed):
         assert model.objective_ * (1 - model.gap_) <= expected * (1 + 1e-9) <= model.objective_ * (1 + 2e-9)
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", ["nearly equal", "dominant", "far copy", "barely fuzzy"])
+def test_no_certificate_is_false(kind, seed):
+    """Each table is ill-conditioned, and the enumeration runs on a tame one with the same optimum."""
+    X, y = twins.fuzzy_problem(seed, 30, 5)
+    X[:, :2] = X[:, :2, 1:2]
+    tame = X.copy(), y.copy()
+    if kind == "nearly equal":
+        X[:, 2] = tame[0][:, 2] = X[:, 3]
+        X[:, 1], y = X[:, 0] + 1e-7 * X[:, 1], y + 9 * X[:, 1]
+    elif kind == "dominant":
+        y = y + 1e7 * X[:, 0]
+    elif kind == "far copy":
+        X[:, 1], tame[0][:, 1] = 3 * X[:, 0] + 1e9, 0
+    else:
+        X[:, 0] = X[:, 1] = from_spreads(X[:, 0, 1], np.linspace(0, 1e-7, 30))
+        tame = X, y
+    optimum = twins.enumerate_signs(*tame, False)
+    for solver in ("gradient", "auto"):
+        model = FuzzyLeastSquares(solver, False, max_iter=200).fit(X, y)
+        assert alpha_cut_error(y, model.predict_fuzzy(X)) == pytest.approx(model.objective_, rel=1e-5)
+        assert model.objective_ * (1 - model.gap_) <= optimum * (1 + 1e-5)
+    assert model.certified_
+
+
 @pytest.mark.parametrize("options", [{"max_nodes": 1}, {"max_nodes": 9}, {"solver": "gradient"}])
 def test_a_stated_gap_holds_the_optimum(options):
     X, y = twins.fuzzy_problem(0, 60, 14)
