@@ -8,6 +8,7 @@ import numpy as np
 
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
 from fastfuzzy.regression.base import FuzzyLinearModel, checked_rows, weighty
+from fastfuzzy.regression.corners import tanaka_on_fuzzy
 from fastfuzzy.regression.programmes import Envelope, lee_tanaka, tanaka
 from fastfuzzy.regression.rows import Rows
 
@@ -15,7 +16,11 @@ _MOST_REFITS = 100
 
 
 class PossibilisticRegressor(FuzzyLinearModel):
-    """Triangular coefficients on crisp inputs, such that each prediction's h-cut holds the observed one.
+    """Triangular coefficients such that each prediction's h-cut holds the observed one.
+
+    On crisp inputs the band is the narrowest. On fuzzy ones, which only the default method takes, the problem
+    is not convex: the band still holds every row, but is sure to be the narrowest only for up to four inputs,
+    none of whose triangles has zero inside it.
 
     Parameters
     ----------
@@ -50,15 +55,10 @@ class PossibilisticRegressor(FuzzyLinearModel):
         self.omit_outliers = omit_outliers
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to `X`, (n, p), and `y`, (n,) or (n, 3). The band holds every row whose weight is not zero."""
-        solve = self._programme()
+        """Fit to `X`, (n, p) or (n, p, 3), and `y`, (n,) or (n, 3). Rows of zero weight are left out."""
         most = whole("omit_outliers", 1 if self.omit_outliers is True else self.omit_outliers or 0, 0)
         rows = checked_rows(self, X, y, sample_weight)
-        if rows.X.ndim == 3:
-            raise FuzzyError(
-                "possibilistic regression takes crisp inputs; for fuzzy ones use FuzzyLeastSquares or "
-                "SwarmRegressor, or pass the modes, X[..., 1]"
-            )
+        solve = self._programme(rows.X.ndim == 3)
         positions, rows = np.flatnonzero(rows.weights), weighty(rows)
         envelope = solve(rows)
         omitted: list[int] = []
@@ -70,14 +70,21 @@ class PossibilisticRegressor(FuzzyLinearModel):
         self._keep(envelope.coefs, envelope.objective)
         return self
 
-    def _programme(self) -> Callable[[Rows], Envelope]:
+    def _programme(self, has_fuzzy_inputs: bool) -> Callable[[Rows], Envelope]:
         if not 0 <= (h := finite("h", self.h)) < 1:
             raise FuzzyError(f"h must be at least 0 and below 1, where a band has no width; got {self.h!r}")
         if (centre_weight := finite("centre_weight", self.centre_weight)) <= 0:
             raise FuzzyError(f"centre_weight must be positive, got {self.centre_weight!r}")
-        if one_of("method", self.method, ("tanaka", "tanaka-1982", "lee-tanaka")) == "lee-tanaka":
+        method = one_of("method", self.method, ("tanaka", "tanaka-1982", "lee-tanaka"))
+        if has_fuzzy_inputs:
+            if method != "tanaka":
+                raise FuzzyError(
+                    f"method {method!r} takes crisp inputs; use 'tanaka', or pass the modes, X[..., 1]"
+                )
+            return partial(tanaka_on_fuzzy, h=h)
+        if method == "lee-tanaka":
             return partial(lee_tanaka, h=h, centre_weight=centre_weight)
-        return partial(tanaka, h=h, of_coefficients=self.method == "tanaka-1982")
+        return partial(tanaka, h=h, of_coefficients=method == "tanaka-1982")
 
 
 def _outlier(rows: Rows, envelope: Envelope, solve: Callable[[Rows], Envelope]) -> int | None:

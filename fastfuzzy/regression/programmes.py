@@ -13,8 +13,8 @@ from fastfuzzy.regression.rows import Rows, central_fit, reciprocal
 from fastfuzzy.regression.triangles import Floats, from_spreads, spread_design, spreads, with_ones
 
 _RIDGE = 1e-5  # on Lee and Tanaka's spreads, which it makes unique
-_TOLERANCE = 1e-10
-_FEW_ROWS = 60  # up to here, one programme with every row is the quickest
+TOLERANCE = 1e-10
+FEW_ROWS = 60  # up to here, one programme with every row is the quickest
 
 
 class Envelope(NamedTuple):
@@ -50,16 +50,16 @@ class _Band:
         `solve` minimises subject to ``matrix @ z >= least``. Returns the coefficients and the touching rows.
         """
         n_rows, batch = len(self.rows.y), 4 * len(self.totals) + 10
-        chosen, excess = np.full(self.needs.shape, n_rows <= _FEW_ROWS), self.needs + 2
+        chosen, excess = np.full(self.needs.shape, n_rows <= FEW_ROWS), self.needs + 2
         while True:
             for side, out in enumerate(excess):
-                outside = np.flatnonzero(out > _TOLERANCE)
+                outside = np.flatnonzero(out > TOLERANCE)
                 chosen[side, outside[np.argsort(out[outside])[-batch:]]] = True
             z = solve(*self._constraints(chosen))
             excess = self._excess(z)
             touching = np.flatnonzero((chosen & (excess > -1e-7)).any(axis=0))
             excess[chosen] = 0
-            if excess.max() <= _TOLERANCE:
+            if excess.max() <= TOLERANCE:
                 centres = self.centres + self.unit * self.basis @ z[: self.n_steps]
                 return from_spreads(centres, *self._sides(z) * self.unit / (1 - self.h)), touching
 

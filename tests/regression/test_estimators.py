@@ -16,8 +16,9 @@ from fastfuzzy.regression.triangles import linear
 
 from . import twins
 
-ON_CRISP = [fr.PossibilisticRegressor(), fr.PossibilisticRegressor(0.3, method="lee-tanaka")]
+ON_CRISP = [fr.PossibilisticRegressor(0.3, method="lee-tanaka")]
 ON_ANY = [
+    fr.PossibilisticRegressor(),
     fr.FuzzyLeastSquares(),
     fr.SwarmRegressor(iterations=20),
     fr.SwarmRegressor("trimmed", particles=10, iterations=20),
@@ -51,6 +52,8 @@ def test_awkward_data_gives_a_sound_fit(model, problem, kind):
     y = y + 20 * (X[:, 0] if X.ndim == 2 else X[:, 0, 1])[:, None]
     if X.ndim == 3:
         X = X[..., 1:2] + (X - X[..., 1:2]) / 20
+        if isinstance(model, fr.PossibilisticRegressor):  # only a narrow band pins its modes down
+            y = y[:, 1:2] + (y - y[:, 1:2]) / 20
     X[:, 1] = {"collinear": 2 * X[:, 0], "constant": 3}.get(kind, X[:, 1])
     X = X * {"huge": 1e9, "tiny": 1e-9}.get(kind, 1) + 1e9 * (kind == "offset")
     y = np.full_like(y, 5) if kind == "flat" else y

@@ -69,6 +69,42 @@ def test_an_even_band_has_no_outlier():
     np.testing.assert_allclose(twins.coefs_of(model), [[-1, 0, 1], [2, 2, 2]], atol=1e-9)
 
 
-def test_fuzzy_inputs_are_refused():
-    with pytest.raises(FuzzyError, match="takes crisp inputs"):
-        PossibilisticRegressor().fit(*twins.fuzzy_problem(0))
+@pytest.mark.parametrize("h", [0, 0.6])
+@pytest.mark.parametrize(("n", "p"), [(3, 3), (8, 1), (30, 3), (400, 2)])
+def test_on_fuzzy_inputs_it_finds_the_best_of_sakawa_and_yanos_programmes(n, p, h):
+    X, y = twins.fuzzy_problem(n, n, p)
+    X = X - X.min()
+    model = PossibilisticRegressor(h).fit(X, y)
+    assert model.objective_ == pytest.approx(twins.sakawa_yano(X, y, h), rel=1e-7)
+    assert coverage(y, twins.predict(twins.coefs_of(model), X), h) == 1
+
+
+@pytest.mark.parametrize("h", [0, 0.6])
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e9, 1e-9), (-1e-9, 1e9)])
+def test_fuzzy_inputs_astride_zero_give_a_tight_band_in_any_units(h, x_unit, y_unit):
+    X, y = twins.fuzzy_problem(0, 300)
+    plain = PossibilisticRegressor(h).fit(X, y)
+    X, y = np.sort(X * x_unit), y * y_unit
+    model = PossibilisticRegressor(h).fit(X, y)
+    band = twins.predict(twins.coefs_of(model), X)
+    assert coverage(y, band, h) == 1 > coverage(y, band + y_unit * np.array([1e-5, 0, -1e-5]), h)
+    assert model.objective_ == pytest.approx(np.ptp(band, axis=1).sum() / 2)
+    assert model.objective_ == pytest.approx(plain.objective_ * y_unit)
+
+
+def test_barely_fuzzy_inputs_give_the_crisp_optimum():
+    X, y = twins.crisp_problem(0, 200)
+    model = PossibilisticRegressor(0.3).fit(from_spreads(X, 1e-9), y)
+    assert model.objective_ == pytest.approx(twins.tanaka(X, y, 0.3))
+
+
+def test_an_outlier_is_omitted_on_fuzzy_inputs():
+    X, y = twins.fuzzy_problem(0, 150, 1)
+    y[7] += 50
+    assert PossibilisticRegressor(omit_outliers=1).fit(X, y).omitted_.tolist() == [7]
+
+
+@pytest.mark.parametrize("method", ["tanaka-1982", "lee-tanaka"])
+def test_the_other_methods_refuse_fuzzy_inputs(method):
+    with pytest.raises(FuzzyError, match="takes crisp inputs; use 'tanaka'"):
+        PossibilisticRegressor(method=method).fit(*twins.fuzzy_problem(0))

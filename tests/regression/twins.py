@@ -82,6 +82,25 @@ def tanaka(X, y, h):
     ).fun
 
 
+def sakawa_yano(X, y, h):
+    """The best of the programmes for all 3^p kinds of coefficient, on positive inputs. The variables are the
+    coefficients' lows and then their highs."""
+    (n, p), (low, high), lowest = X.shape[:2], cuts(y, h), np.inf
+    X = np.concatenate([np.ones((n, 1, 3)), X], axis=1)
+    middle, none, order = np.hstack([X[..., 1]] * 2) / 2, np.zeros((n, 1 + p)), np.eye(1 + p)
+    for kinds in product([(1, 1), (-1, 1), (-1, -1)], repeat=p):
+        signs = np.array([(0, 0), *kinds]).T
+        floor = np.hstack([np.where(signs[0] > 0, X[..., 0], X[..., 2]), none])
+        ceiling = np.hstack([none, np.where(signs[1] > 0, X[..., 2], X[..., 0])])
+        matrix = [h * middle + (1 - h) * floor, -h * middle - (1 - h) * ceiling, np.hstack([order, -order])]
+        bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs.ravel()]
+        limits = np.r_[low, -high, np.zeros(1 + p)]
+        lowest = min(
+            lowest, linprog((ceiling - floor).sum(0) / 2, np.vstack(matrix), limits, bounds=bounds).fun
+        )
+    return lowest
+
+
 def area_errors(observed, predicted):
     """Each row's TEF, on a grid."""
     errors = []
