@@ -1,5 +1,6 @@
 """The swarm's losses, compiled. Rows run along the last axis of every array, so the loops vectorise."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,22 +9,28 @@ from fastfuzzy.errors import FuzzyError
 from fastfuzzy.jit import compiled
 from fastfuzzy.optimize.flight import LATEST, LOWEST, POSITION, Rules, Swarm, advance
 from fastfuzzy.regression.rows import Rows
-from fastfuzzy.regression.triangles import Floats
+from fastfuzzy.regression.triangles import Floats, with_ones
 
 Triple = tuple[float, float, float]
 
 LOSSES = ("absolute", "squared", "tef", "trimmed")
 _ABSOLUTE, _SQUARED, _TEF, _TRIMMED = range(4)
-_TILE = 512
-_GROUP = 3  # inputs that are added to the predictions in one pass
+# Each column of a tile starts this far from the last, whatever the rows. A constant stride spares the compiled
+# loops most of their checks for overlap, and this one spreads a pass's columns evenly over the first cache.
+_TILE = 232
+_GROUP = 6  # crisp inputs that are added to the predictions in one pass
 _TINY = 1e-300  # keeps 0 / 0 out of branch-free code
 
 
 class Problem(NamedTuple):
-    """The rows in tiles that fit the cache, padded with rows of no weight and inputs of zero."""
+    """The rows in tiles that fit the cache, padded with rows of no weight.
 
-    inputs: Floats  # (tiles, inputs, 1 or 3, rows)
-    observed: Floats  # (tiles, 3, rows)
+    A fuzzy input is its three vertices. A crisp one is a direction of the search and the input itself; `observed`
+    is then measured from the fit at `centres`, so that a point needs no change of basis.
+    """
+
+    inputs: Floats  # (tiles, p * (2 or 3) * _TILE)
+    observed: Floats  # (tiles, 3 * _TILE)
     weights: Floats  # (tiles, rows)
     centres: Floats  # (1 + p,)
     basis: Floats  # (1 + p, steps)
@@ -32,25 +39,28 @@ class Problem(NamedTuple):
 
 
 def tiled(rows: Rows, centres: Floats, basis: Floats, loss: str, trim: float) -> Problem:
-    """A point of the search is steps from `centres` along `basis`, the left spreads and the right ones."""
-    n_tiles = -(-len(rows.y) // _TILE)
-    size = -(-len(rows.y) // (8 * n_tiles)) * 8
+    """A point of the search is steps from `centres` along `basis`, the left spreads and the right ones.
 
-    def split(values: Floats, *shape: int) -> Floats:
-        padded = np.zeros((n_tiles * size, *shape))
-        padded[tuple(map(slice, values.shape))] = values
-        tiles = np.moveaxis(padded.reshape(n_tiles, size, *shape), 1, -1)
-        result = _aligned(tiles.size).reshape(tiles.shape)
-        result[:] = tiles
-        return result
+    The first step must move the intercept alone.
+    """
+    X, y, weights = rows
+    n_tiles = -(-len(y) // _TILE)
+    size = -(-len(y) // (8 * n_tiles)) * 8
 
-    X, weights = (
-        np.atleast_3d(rows.X),
-        rows.weights / observed_areas(rows.y) if loss == "tef" else rows.weights,
-    )
-    inputs = split(X, -(-X.shape[1] // _GROUP) * _GROUP, X.shape[2])
-    keep = float((1 - trim) * rows.weights.sum())
-    return Problem(inputs, split(rows.y, 3), split(weights), centres, basis, LOSSES.index(loss), keep)
+    def split(values: Floats, stride: int) -> Floats:
+        padded = np.zeros((n_tiles * size, values[0].size))
+        padded[: len(y)] = values.reshape(len(y), -1)
+        tiles = _aligned(values[0].size * n_tiles * stride).reshape(n_tiles, -1, stride)
+        tiles[..., :size] = padded.reshape(n_tiles, size, -1).mT
+        return tiles.reshape(n_tiles, -1)
+
+    keep = float((1 - trim) * weights.sum())
+    weights = weights / observed_areas(y) if loss == "tef" else weights
+    if X.ndim == 2:
+        design, X = with_ones(X), np.stack([np.zeros_like(X), X], axis=-1)
+        X[:, : basis.shape[1] - 1, 0], y = design @ basis[:, 1:], y - (design @ centres)[:, None]
+    tiles = split(X, _TILE), split(y, _TILE), split(weights, size)
+    return Problem(*tiles, centres, basis, LOSSES.index(loss), keep)
 
 
 @compiled(inline=True)
@@ -91,9 +101,9 @@ def evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
     Capping the errors at any cutoff gives a lower bound on the trimmed loss. The cutoff of a particle's best
     point is nearly right for its next, so most points are dismissed without ranking their errors.
     """
-    (n_tiles, size), width = problem.weights.shape, 1 + problem.inputs.shape[1]
-    coefs, band = np.zeros((len(points), width, 3)), _aligned(3 * size).reshape(3, size)
-    errors = _aligned(n_tiles * size if problem.loss == _TRIMMED else size).reshape(-1, size)
+    (n_tiles, size), width = problem.weights.shape, len(problem.centres)
+    coefs, band = np.empty((len(points), 3 * width)), _aligned(3 * _TILE)
+    errors = _aligned(n_tiles * size if problem.loss == _TRIMMED else size)
     _evaluate(problem, points, to_beat, cutoffs, coefs, band, errors, out)
 
 
@@ -101,18 +111,24 @@ def evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
 def _evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
               coefs: Floats, band: Floats, errors: Floats, out: Floats) -> None:  # fmt: skip
     inputs, observed, weights, centres, basis, loss, keep = problem
+    size, is_crisp = weights.shape[1], inputs.shape[1] == 2 * _TILE * (len(centres) - 1)
     for k in range(len(points)):
-        _lift(centres, basis, points[k], coefs[k])
+        if is_crisp:
+            _recode(basis, points[k], coefs[k])
+        else:
+            _lift(centres, basis, points[k], coefs[k])
         out[k] = cutoffs[k] * keep if loss == _TRIMMED else 0.0
+    all_weights = weights.reshape(-1)
     for t in range(len(weights)):
+        latest = errors[t * size % len(errors) :]
         for k in range(len(points)):
-            _predict(coefs[k], inputs[t], band)
-            out[k] += _add_up(loss, band, observed[t], weights[t], cutoffs[k], errors[t % len(errors)])
+            _predict(coefs[k], inputs[t], is_crisp, size, band)
+            out[k] += _add_up(loss, band, observed[t], weights[t], cutoffs[k], latest)
             if loss == _TRIMMED and t == len(weights) - 1 and out[k] <= to_beat[k]:
                 for earlier in range(t):
-                    _predict(coefs[k], inputs[earlier], band)
-                    _add_up(loss, band, observed[earlier], weights[earlier], 0.0, errors[earlier])
-                out[k], cutoff = _sum_of_lowest(errors.reshape(-1), weights.reshape(-1), keep, cutoffs[k])
+                    _predict(coefs[k], inputs[earlier], is_crisp, size, band)
+                    _add_up(loss, band, observed[earlier], weights[earlier], 0.0, errors[earlier * size :])
+                out[k], cutoff = _sum_of_lowest(errors, all_weights, keep, cutoffs[k])
                 cutoffs[k] = cutoff if out[k] <= to_beat[k] else cutoffs[k]
 
 
@@ -125,45 +141,101 @@ def _lift(centres: Floats, basis: Floats, point: Floats, coefs: Floats) -> None:
         for step in range(n_steps):
             mode += basis[j, step] * point[step]
         left, right = point[np.uintp(n_steps + j)], point[np.uintp(n_steps + width + j)]
-        coefs[j, 0], coefs[j, 1], coefs[j, 2] = mode - left, mode, mode + right
+        _set_triple(coefs, j, (mode - left, mode, mode + right))
 
 
 @compiled(inline=True)
-def _predict(coefs: Floats, inputs: Floats, band: Floats) -> None:
+def _recode(basis: Floats, point: Floats, coefs: Floats) -> None:
+    """For crisp inputs: each step, and how far each coefficient's middle is off its mode, and its half-width."""
+    width, n_steps = basis.shape
+    for j in range(width):
+        left, right = point[np.uintp(n_steps + j)], point[np.uintp(n_steps + width + j)]
+        _set_triple(coefs, j, (point[j], 0.5 * (right - left), 0.5 * (right + left)))
+    coefs[0] *= basis[0, 0]
+
+
+@compiled(inline=True)
+def _predict(coefs: Floats, columns: Floats, is_crisp: bool, size: int, band: Floats) -> None:
     """`triangles.linear` for one tile."""
-    for j in range(0, len(inputs), _GROUP):
-        one, two, three = _triple(coefs, j + 1), _triple(coefs, j + 2), _triple(coefs, j + 3)
-        intercept = _triple(coefs, 0)
-        if inputs.shape[1] == 1:
-            for i in range(band.shape[1]):
-                total = (band[0, i], band[1, i], band[2, i]) if j else intercept
-                total = _add_crisp(total, one, inputs[j, 0, i])
-                total = _add_crisp(total, two, inputs[j + 1, 0, i])
-                band[0, i], band[1, i], band[2, i] = _add_crisp(total, three, inputs[j + 2, 0, i])
-        else:
-            for k in range(j, j + _GROUP):  # singly: together they would not vectorise
-                coef, x = _triple(coefs, k + 1), inputs[k]
-                for i in range(band.shape[1]):
-                    total = (band[0, i], band[1, i], band[2, i]) if k else intercept
-                    band[0, i], band[1, i], band[2, i] = _add_fuzzy(total, coef, x, i)
+    p = len(coefs) // 3 - 1
+    if not is_crisp:
+        for j in range(p):
+            coef, intercept, x = _triple(coefs, j + 1), _triple(coefs, 0), columns[3 * j * _TILE :]
+            for i in range(size):
+                _put(band, i, _add_fuzzy(_get(band, i) if j else intercept, coef, _get(x, i)))
+        return
+    first = (p - 1) % _GROUP + 1
+    if first == 1:
+        _add_1(coefs, columns, 0, size, band)
+    elif first == 2:
+        _add_2(coefs, columns, 0, size, band)
+    elif first == 3:
+        _add_3(coefs, columns, 0, size, band)
+    elif first == 4:
+        _add_4(coefs, columns, 0, size, band)
+    elif first == 5:
+        _add_5(coefs, columns, 0, size, band)
+    else:
+        _add_6(coefs, columns, 0, size, band)
+    for start in range(first, p, _GROUP):
+        _add_6(coefs, columns, start, size, band)
+
+
+@compiled(inline=True)
+def _get(columns: Floats, i: int) -> Triple:
+    """Row `i` of three columns. Unsigned indices need no test for being negative, which would stop vectors."""
+    return columns[np.uintp(i)], columns[np.uintp(_TILE + i)], columns[np.uintp(2 * _TILE + i)]
+
+
+@compiled(inline=True)
+def _put(columns: Floats, i: int, triple: Triple) -> None:
+    columns[np.uintp(i)], columns[np.uintp(_TILE + i)], columns[np.uintp(2 * _TILE + i)] = triple
 
 
 @compiled(inline=True)
 def _triple(coefs: Floats, j: int) -> Triple:
-    return coefs[j, 0], coefs[j, 1], coefs[j, 2]
+    return coefs[np.uintp(3 * j)], coefs[np.uintp(3 * j + 1)], coefs[np.uintp(3 * j + 2)]
 
 
 @compiled(inline=True)
-def _add_crisp(total: Triple, coef: Triple, x: float) -> Triple:
-    low, high = (coef[2], coef[0]) if x < 0 else (coef[0], coef[2])
-    return total[0] + low * x, total[1] + coef[1] * x, total[2] + high * x
+def _set_triple(coefs: Floats, j: int, triple: Triple) -> None:
+    coefs[np.uintp(3 * j)], coefs[np.uintp(3 * j + 1)], coefs[np.uintp(3 * j + 2)] = triple
+
+
+def _crisp_pass(count: int) -> Callable[[Floats, Floats, int, int, Floats], None]:
+    """A loop over rows that is compiled for `count` inputs, and so vectorises."""
+
+    @compiled(inline=True)
+    def add(coefs: Floats, columns: Floats, start: int, size: int, band: Floats) -> None:
+        """Add `count` inputs to the band, or to the intercept if they are the first."""
+        intercept, last = _triple(coefs, 0), start + count
+        # Read before the loop, where no write to the band can be suspected of changing them.
+        terms = (_triple(coefs, start + 1), _triple(coefs, min(start + 2, last)),
+                 _triple(coefs, min(start + 3, last)), _triple(coefs, min(start + 4, last)),
+                 _triple(coefs, min(start + 5, last)), _triple(coefs, last))  # fmt: skip
+        for i in range(size):
+            mode, skew, half = (0.0, 0.0, 0.0) if start else intercept
+            for j in range(count):
+                coef, at = terms[j], 2 * (start + j) * _TILE + i
+                direction, x = columns[np.uintp(at)], columns[np.uintp(at + _TILE)]
+                mode, skew, half = mode + coef[0] * direction, skew + coef[1] * x, half + coef[2] * abs(x)
+            low, high = mode + skew - half, mode + skew + half
+            if start:
+                before = _get(band, i)
+                low, mode, high = low + before[0], mode + before[1], high + before[2]
+            _put(band, i, (low, mode, high))
+
+    return add
+
+
+_add_1, _add_2, _add_3, _add_4, _add_5, _add_6 = map(_crisp_pass, range(1, _GROUP + 1))
 
 
 @compiled(inline=True)
-def _add_fuzzy(total: Triple, coef: Triple, x: Floats, i: int) -> Triple:
-    a, b, c, d = coef[0] * x[0, i], coef[0] * x[2, i], coef[2] * x[0, i], coef[2] * x[2, i]
+def _add_fuzzy(total: Triple, coef: Triple, x: Triple) -> Triple:
+    a, b, c, d = coef[0] * x[0], coef[0] * x[2], coef[2] * x[0], coef[2] * x[2]
     low, high = min(min(a, b), min(c, d)), max(max(a, b), max(c, d))
-    return total[0] + low, total[1] + coef[1] * x[1, i], total[2] + high
+    return total[0] + low, total[1] + coef[1] * x[1], total[2] + high
 
 
 @compiled(inline=True, reorder=True)
@@ -174,19 +246,24 @@ def _add_up(
     total = 0.0
     if loss == _TEF:
         for i in range(len(weights)):
-            seen = observed[0, i], observed[1, i], observed[2, i]
-            total += weights[i] * _area_between(seen, (band[0, i], band[1, i], band[2, i]))
+            total += weights[i] * _area_between(_get(observed, i), _get(band, i))
     elif loss == _ABSOLUTE:
         for i in range(len(weights)):
-            a, b, c = band[0, i] - observed[0, i], band[1, i] - observed[1, i], band[2, i] - observed[2, i]
+            a, b, c = _misses(band, observed, i)
             total += weights[i] * (abs(b) + abs(b - a) + abs(c - b))
     else:
         cap, base = (cutoff, cutoff) if loss == _TRIMMED else (np.inf, 0.0)
         for i in range(len(weights)):
-            a, b, c = band[0, i] - observed[0, i], band[1, i] - observed[1, i], band[2, i] - observed[2, i]
+            a, b, c = _misses(band, observed, i)
             errors[i] = error = a * a + b * b + c * c
             total += weights[i] * (min(error, cap) - base)
     return total
+
+
+@compiled(inline=True)
+def _misses(band: Floats, observed: Floats, i: int) -> Triple:
+    said, seen = _get(band, i), _get(observed, i)
+    return said[0] - seen[0], said[1] - seen[1], said[2] - seen[2]
 
 
 @compiled(inline=True, reorder=True)

@@ -8,9 +8,9 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from fastfuzzy.errors import FuzzyError, finite, one_of, whole
-from fastfuzzy.jit import key_from
+from fastfuzzy.jit import compiled, key_from
 from fastfuzzy.optimize import particle_swarm
-from fastfuzzy.optimize.flight import Kernel
+from fastfuzzy.optimize.flight import Indices, Kernel
 from fastfuzzy.regression import losses
 from fastfuzzy.regression.absolute import least_absolute
 from fastfuzzy.regression.base import FuzzyLinearModel
@@ -24,6 +24,7 @@ from fastfuzzy.threads import run_in_chunks
 Objective = Callable[[Floats], Floats]  # from points of the search to their losses
 
 _SUBSETS_A_PARTICLE = 10
+_CHUNK_WORK = 10**7  # multiplications between returns to Python, which hears Ctrl-C
 
 
 class SwarmRegressor(FuzzyLinearModel):
@@ -142,12 +143,12 @@ class _Frame:
             rng.integers(len(rows.y), size=(n_subsets, n_steps)),
             np.tile(fits[-1], (n_subsets, 1)),
         )
-        for batch in np.array_split(np.arange(n_subsets), 1 + n_subsets * n_steps**2 // 10**6):
-            square, errors = self.whitened[subsets[batch]], self.errors[subsets[batch], None]
-            normal = square.mT @ square + 1e-10 * np.eye(
-                n_steps
-            )  # a subset may be collinear, or repeat a row
-            points[batch, :n_steps] = np.linalg.solve(normal, square.mT @ errors)[..., 0]
+        run_in_chunks(
+            lambda a, b: _fit_planes(self.whitened, self.errors, subsets[a:b], points[a:b]),
+            n_subsets,
+            1 + _CHUNK_WORK // n_steps**3,
+            1,
+        )
         # Half keep the spreads of least squares, and half take those of one of their rows.
         points[::2, n_steps:] = 0
         points[::2, n_steps], points[::2, -len(self.centres)] = spreads(rows.y[subsets[::2, 0]])
@@ -160,12 +161,38 @@ class _Frame:
         return np.column_stack([np.r_[-high[: self.n_steps], np.zeros(len(self.scales))], high])
 
 
+@compiled
+def _fit_planes(design: Floats, target: Floats, subsets: Indices, points: Floats) -> None:
+    """Start each point with the shortest steps that fit its subset of the rows exactly, by Gram and Schmidt.
+
+    A row that repeats an earlier one, or is collinear with them, is passed over.
+    """
+    width = design.shape[1]
+    axes = np.empty((width, width + 1))  # orthonormal rows, each followed by its target
+    for k in range(len(subsets)):
+        points[k, :width] = 0
+        for a in range(width):
+            for j in range(width):
+                axes[a, j] = design[subsets[k, a], j]
+            axes[a, width] = target[subsets[k, a]]
+            for b in range(a + 1):
+                overlap = 0.0
+                for j in range(width):
+                    overlap += axes[a, j] * axes[b, j]
+                if b == a:
+                    overlap = 1 - 1 / np.sqrt(overlap) if overlap > 1e-10 else 1.0
+                for j in range(width + 1):
+                    axes[a, j] -= overlap * axes[b, j]
+            for j in range(width):
+                points[k, j] += axes[a, width] * axes[a, j]
+
+
 def compiled_losses(problem: losses.Problem, points: Floats) -> Floats:
     values, to_beat, cutoffs = np.empty(len(points)), np.full(len(points), np.inf), np.zeros(len(points))
     run_in_chunks(
         lambda a, b: losses.evaluate(problem, points[a:b], to_beat[a:b], cutoffs[a:b], values[a:b]),
         len(points),
-        40,
+        max(40, _CHUNK_WORK // problem.inputs.size),
         1,
     )
     return values

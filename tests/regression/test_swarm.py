@@ -47,6 +47,24 @@ def test_compiled_losses_equal_their_twins(problem, n):
         )
 
 
+@pytest.mark.parametrize("p", [1, 2, 4, 5, 6, 7, 12, 15])
+def test_a_point_of_the_search_is_scored_as_its_coefficients(p):
+    X, y = twins.crisp_problem(p, 250, p)
+    X[:, -1] = X[:, 0] if p % 2 else X[:, -1]  # leaves fewer steps than coefficients
+    frame = swarm._Frame(Rows(X, y, np.ones(250)))
+    points = np.random.default_rng(0).random((2, frame.n_steps + 2 * (1 + p)))
+    expected = [squared(y, twins.predict(frame.coefficients(point), X)).sum() for point in points]
+    tiles = losses.tiled(frame.rows, frame.centres, frame.basis, "squared", 0)
+    np.testing.assert_allclose(swarm.compiled_losses(tiles, points), expected, 1e-12)
+
+
+def test_starting_planes_pass_through_their_rows():
+    rng, subsets = np.random.default_rng(0), np.array([[0, 1, 2, 3], [4, 2, 4, 5]])
+    design, target, points = rng.normal(size=(6, 4)), rng.normal(size=6), np.ones((2, 4))
+    swarm._fit_planes(design, target, subsets, points)
+    np.testing.assert_allclose(points, [np.linalg.lstsq(design[rows], target[rows])[0] for rows in subsets])
+
+
 @pytest.mark.parametrize("n", [50, 700])
 def test_the_trimmed_loss_dismisses_only_points_that_are_worse(n):
     rng = np.random.default_rng(0)
