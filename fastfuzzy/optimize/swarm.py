@@ -96,6 +96,10 @@ def particle_swarm(
     )
     if not 0 <= finite("scouts", scouts) <= 1:
         raise FuzzyError(f"scouts must be a share from 0 to 1, got {scouts!r}")
+    if callback is not None and not callable(callback):
+        raise FuzzyError(f"callback must be a function, got {callback!r:.200}")
+    if not isinstance(args, tuple | list):
+        raise FuzzyError(f"args must be a tuple of the objective's other arguments, got {args!r:.200}")
     rules = Rules(
         key_from(rng),
         *_pulls(constriction, cognitive, social),

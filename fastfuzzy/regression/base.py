@@ -19,8 +19,12 @@ def checked_inputs(estimator: Any, X: Any, reset: bool) -> Floats:
     if not reset:
         check_is_fitted(estimator)
         X = in_training_order(estimator, X)
+    # Converting would take longer than a small prediction, and the checks below cover such an array.
+    is_ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim > 1 and X.size > 0
     with as_fuzzy_error():
-        table: Floats = validate_data(estimator, X, dtype=np.float64, allow_nd=True, reset=reset)
+        table: Floats = validate_data(
+            estimator, X, skip_check_array=is_ready, dtype=np.float64, allow_nd=True, reset=reset
+        )
     if table.shape[2:] not in ((), (3,)) or not table.size:
         raise FuzzyError(f"X must have shape (n, p), or (n, p, 3) for low, mode and high; got {table.shape}")
     triangles.check_size("X", table)
@@ -38,11 +42,15 @@ def checked_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Rows:
     with as_fuzzy_error():
         y = np.asarray(y)
         y = triangles.as_triangles("y", column_or_1d(y, warn=True) if y.shape[1:] in ((), (1,)) else y)
-        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        weights = np.ones(len(X))
+        if sample_weight is not None:
+            weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
     if len(y) != len(X):
         raise FuzzyError(f"X has {len(X):,} rows but y has {len(y):,}")
     if not weights.any():
         raise FuzzyError("sample_weight is zero for every row; some weight must be non-zero")
+    triangles.check_units("X", X)
+    triangles.check_units("y", y[:, None])
     return Rows(X, y, weights)
 
 
@@ -76,7 +84,9 @@ class FuzzyRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The R squared of the modes."""
         observed = triangles.as_triangles("y", np.ravel(y) if np.shape(y)[1:] == (1,) else y)
-        return float(r2_score(observed[:, 1], self.predict(X), sample_weight=sample_weight))
+        predicted = self.predict(X)
+        with as_fuzzy_error():
+            return float(r2_score(observed[:, 1], predicted, sample_weight=sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "objective_")

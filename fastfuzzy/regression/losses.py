@@ -87,8 +87,9 @@ def fly(problem: Problem, cutoffs: Floats, swarm: Swarm, rules: Rules, first: in
     """The swarm's `Kernel` for `problem`. `cutoffs` has a number for each particle, at first 0."""
     points, cutoffs = swarm.state[POSITION, start:stop], cutoffs[start:stop]
     to_beat, values = swarm.scores[LOWEST, start:stop], swarm.scores[LATEST, start:stop]
+    coefs, band, errors = _scratch(problem, len(points))
     for step in range(first, last + 1):
-        evaluate(problem, points, to_beat, cutoffs, values)
+        _evaluate(problem, points, to_beat, cutoffs, coefs, band, errors, values)
         if moving and advance(swarm, rules, step):
             return step
     return last
@@ -101,10 +102,14 @@ def evaluate(problem: Problem, points: Floats, to_beat: Floats, cutoffs: Floats,
     Capping the errors at any cutoff gives a lower bound on the trimmed loss. The cutoff of a particle's best
     point is nearly right for its next, so most points are dismissed without ranking their errors.
     """
-    (n_tiles, size), width = problem.weights.shape, len(problem.centres)
-    coefs, band = np.empty((len(points), 3 * width)), _aligned(3 * _TILE)
-    errors = _aligned(n_tiles * size if problem.loss == _TRIMMED else size)
+    coefs, band, errors = _scratch(problem, len(points))
     _evaluate(problem, points, to_beat, cutoffs, coefs, band, errors, out)
+
+
+@compiled(inline=True)
+def _scratch(problem: Problem, n_points: int) -> tuple[Floats, Floats, Floats]:
+    n_errors = problem.weights.size if problem.loss == _TRIMMED else problem.weights.shape[1]
+    return np.empty((n_points, 3 * len(problem.centres))), _aligned(3 * _TILE), _aligned(n_errors)
 
 
 @compiled(reorder=True, allocates=False)

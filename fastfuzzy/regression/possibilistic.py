@@ -93,8 +93,9 @@ def _outlier(rows: Rows, envelope: Envelope, solve: Callable[[Rows], Envelope]) 
     if n_rows < 4:
         return None
     # In a long table, a row inside the band takes away its own cost and hardly moves the band.
+    # On fuzzy inputs a refit is a whole search, so every table counts as long.
     falls = envelope.row_costs.copy()
-    for row in range(n_rows) if n_rows <= _MOST_REFITS else envelope.touching:
+    for row in range(n_rows) if n_rows <= _MOST_REFITS and rows.X.ndim == 2 else envelope.touching:
         falls[row] = envelope.objective - solve(_without(rows, row)).objective
     lower, upper = np.quantile(falls, [0.25, 0.75])
     worst = max(envelope.touching, key=falls.__getitem__, default=None)

@@ -20,6 +20,7 @@ from fastfuzzy.regression.rows import Rows, central_fit, reciprocal
 from fastfuzzy.regression.signs import affordable_nodes, branch_and_bound
 from fastfuzzy.regression.triangles import Floats, from_spreads, linear, modes, spreads, with_ones
 from fastfuzzy.threads import run_in_chunks
+from fastfuzzy.validation import as_fuzzy_error
 
 Objective = Callable[[Floats], Floats]  # from points of the search to their losses
 
@@ -117,8 +118,9 @@ class _Frame:
         self.design = with_ones(X)
         self.errors = rows.y[:, 1] - self.design @ self.centres
         self.n_steps = self.basis.shape[1]
-        self.reach = np.sqrt(np.average(self.errors**2 + np.ptp(rows.y, axis=1) ** 2, weights=rows.weights))
-        self.scales = np.tile(reciprocal(np.average(np.abs(self.design), 0, rows.weights)), 2)
+        self.shares = rows.weights / rows.weights.sum()
+        self.reach = np.sqrt(self.shares @ (self.errors**2 + (rows.y[:, 2] - rows.y[:, 0]) ** 2))
+        self.scales = np.tile(reciprocal(self.shares @ np.abs(self.design)), 2)
         self.whitened = self.design @ self.basis
 
     def coefficients(self, point: Floats) -> Floats:
@@ -127,7 +129,7 @@ class _Frame:
         )
 
     def point(self, coefs: Floats) -> Floats:
-        moved = self.rows.weights * (self.design @ (coefs[:, 1] - self.centres)) / self.rows.weights.sum()
+        moved = self.shares * (self.design @ (coefs[:, 1] - self.centres))
         return np.concatenate([moved @ self.whitened, *spreads(coefs)])
 
     def guesses(self, n_subsets: int, rng: np.random.Generator) -> Floats:
@@ -200,7 +202,9 @@ def compiled_losses(problem: losses.Problem, points: Floats) -> Floats:
 
 def _own_losses(loss: Callable[[Floats, Floats], Any], frame: _Frame, points: Floats) -> Floats:
     X, y, weights = frame.rows
-    values = np.array([loss(y.copy(), linear(frame.coefficients(point), X)) for point in points], dtype=float)
+    answers = [loss(y.copy(), linear(frame.coefficients(point), X)) for point in points]
+    with as_fuzzy_error("loss must give a number, or one for each row: "):
+        values = np.array(answers, dtype=float)
     if values.shape[1:] == weights.shape:
         return np.asarray(values @ weights)
     if values.ndim > 1:

@@ -10,6 +10,7 @@ from fastfuzzy.errors import FuzzyError
 Floats = NDArray[np.float64]
 
 _LARGEST = 1e150  # its square is finite
+_SMALLEST = 1e-130  # the square of its last digit is not zero
 _BLOCK = 2048  # rows whose temporaries stay in the cache
 
 
@@ -46,6 +47,16 @@ def check_size(name: str, values: Floats) -> None:
     if not (size := max(values.max(), -values.min())) <= _LARGEST:
         found = "NaN" if np.isnan(size) else f"{size:g}"
         raise FuzzyError(f"{name} must hold finite numbers of at most {_LARGEST:g} in size, got {found}")
+
+
+def check_units(name: str, table: Floats) -> None:
+    """Refuse a column of `table`, (n, p) or (n, p, 3), that is so small that it would pass for zeros."""
+    doubtful = np.abs(table[0]).reshape(table.shape[1], -1).max(axis=1) < _SMALLEST
+    for j in np.flatnonzero(doubtful):
+        if 0 < (size := np.abs(table[:, j]).max()) < _SMALLEST:
+            raise FuzzyError(
+                f"column {j} of {name} is at most {size:g} in size; scale it above {_SMALLEST:g}"
+            )
 
 
 def check_order(name: str, triangles: Floats) -> None:

@@ -162,3 +162,9 @@ def test_an_objective_may_overwrite_its_argument():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(FuzzyError, match=message):
         fast(**options)
+
+
+@pytest.mark.parametrize("name", ["args", "callback"])
+def test_a_number_is_neither_arguments_nor_a_callback(name):
+    with pytest.raises(FuzzyError, match=f"{name} must be"):
+        particle_swarm(sum, [(0, 1)], **{name: 3})

@@ -111,6 +111,9 @@ def test_a_search_takes_fuzzy_data():
         ([[1], [2]], [1, 2, 3], "2 rows but y has 3"),
         ([[1], [np.nan]], [1, 2], "NaN"),
         ([[1], [2]], [[0, 1, 2], [0, np.nan, 2]], "NaN"),
+        (np.array([[1], [np.inf]]), [1, 2], "finite numbers"),
+        ([[1, 0], [2, 1e-170]], [1, 2], "column 1 of X is at most 1e-170"),
+        ([[1], [2]], [0, 1e-170], "of y is at most 1e-170"),
         ([[1], [1e200]], [1, 2], "at most 1e"),
     ],
 )
@@ -127,6 +130,7 @@ def test_bad_data_is_refused(X, y, message):
         (fr.PossibilisticRegressor(centre_weight=0), "positive"),
         (fr.FuzzyLeastSquares("gradiant"), "did you mean 'gradient'"),
         (fr.SwarmRegressor("TEF"), "did you mean 'tef'"),
+        (fr.SwarmRegressor(lambda *_: "low"), "must give a number"),
         (fr.SwarmRegressor(trim=0.9), "from 0 to 0.5"),
         (fr.PolynomialNetworkRegressor(max_order=4), "from 1 to 3"),
         (fr.Granulator(1), "n_granules must be"),
@@ -135,6 +139,11 @@ def test_bad_data_is_refused(X, y, message):
 def test_bad_settings_are_refused(model, message):
     with pytest.raises(FuzzyError, match=message):
         model.fit(*twins.crisp_problem(0))
+
+
+def test_a_score_needs_a_target_for_each_row():
+    with pytest.raises(FuzzyError, match="inconsistent numbers"):
+        fr.FuzzyLeastSquares().fit([[1], [2]], [1, 2]).score([[1], [2]], [1, 2, 3])
 
 
 def test_the_exact_solvers_do_not_load_numba():
