@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -28,6 +27,8 @@ def _default_count() -> int:
     # Job schedulers and process pools state each process's share here. A list is for nested levels.
     text = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     share = int(text) if text.isdecimal() else 0
+    import threading
+
     is_alone_in_its_share = share and threading.current_thread() is threading.main_thread()
     if _is_in_dask_task() or (_is_in_joblib_task() and not is_alone_in_its_share):
         return 1

@@ -117,6 +117,8 @@ class Sigmoid(Curve):
 
 
 class _TwoSigmoids(Curve):
+    """The parameters that the difference and the product share."""
+
     left: float
     left_slope: float
     right: float
@@ -154,6 +156,8 @@ class SigmoidProduct(_TwoSigmoids):
 
 
 class _TwoParabolas(Curve):
+    """The parameters that the S and the Z share."""
+
     left: float
     right: float
 

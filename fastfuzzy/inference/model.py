@@ -200,8 +200,6 @@ def _type2_faults(model: Model) -> Iterator[str]:
 
 def _loop_faults(model: Model) -> Iterator[str]:
     """Outputs may feed rules and formulas for other outputs, but never their own."""
-    from graphlib import CycleError, TopologicalSorter
-
     # A block that ranks its rules makes each wait for all the others. It stands in the graph by its index.
     needs: dict[str | int, set[str | int]] = {output.name: set() for output in model.outputs}
     for block_idx, rule in zip(model.block_indices, model.rules, strict=True):
@@ -217,6 +215,10 @@ def _loop_faults(model: Model) -> Iterator[str]:
     for output in filter(is_weighted, model.outputs):
         formulas = [term for term in _plain_terms(output) if isinstance(term, Formula)]
         needs[output.name] |= {name for term in formulas for name in term.parsed.names if name in needs}
+    if not any(needs.values()):
+        return
+    from graphlib import CycleError, TopologicalSorter
+
     depths: dict[str | int, int] = {}
     try:
         for item in TopologicalSorter(needs).static_order():

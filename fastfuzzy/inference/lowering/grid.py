@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from heapq import heappop, heappush
 from typing import cast
 
 import numpy as np
@@ -137,6 +136,8 @@ def _conjuncts(model: Model, vote: Vote) -> Sequence[Is]:
 
 def _layers(model: Model, claims: list[Is]) -> Layers:
     """Deal one input's claims into the fewest layers within which no two can hold at once."""
+    from heapq import heappop, heappush
+
     supports = {claim: _support(model, claim) for claim in claims}
     layers: Layers = []
     ends: list[tuple[float, bool, int]] = []  # a heap of where each layer ends, and its position

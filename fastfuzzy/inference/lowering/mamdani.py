@@ -8,7 +8,6 @@ import numpy as np
 from fastfuzzy.inference.assembly import OPCODES, READINGS
 from fastfuzzy.inference.batches import tabulate
 from fastfuzzy.inference.graph import Floats, Node, apply, constant, fold, linear, s_norm, t_norm
-from fastfuzzy.inference.lowering.blocks import by_blocks
 from fastfuzzy.inference.lowering.cells import find_cells, total_mass
 from fastfuzzy.inference.lowering.firing import Firing
 from fastfuzzy.inference.lowering.hedges import bound_under
@@ -22,7 +21,6 @@ from fastfuzzy.inference.lowering.integrator import (
     slack,
 )
 from fastfuzzy.inference.lowering.outlines import Axis, OutputSet, outline
-from fastfuzzy.inference.lowering.segments import by_segments
 from fastfuzzy.inference.lowering.sugeno import Answer, mean_bounds
 from fastfuzzy.inference.lowering.underflow import lift
 from fastfuzzy.inference.model import Vote
@@ -118,6 +116,10 @@ def _reading(
     entries: list[Entry], aggregation: str, reading: str, axis: Axis, sampling: Sampling | None
 ) -> Node:
     """By the general integrator, unless the operators allow one of its shortcuts."""
+    # Most systems never come here, so these are not loaded with the package.
+    from fastfuzzy.inference.lowering.blocks import by_blocks
+    from fastfuzzy.inference.lowering.segments import by_segments
+
     plan = plan_for(entries, aggregation, reading, axis, sampling)
     set_indices, heights = distinct_sets(entries)[1], [entry.height for entry in entries]
     shortcut = None
