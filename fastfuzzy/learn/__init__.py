@@ -4,7 +4,9 @@ from fastfuzzy.learn.adaptive import AdaptiveRegressor
 from fastfuzzy.learn.additive import AdditiveClassifier, AdditiveRegressor
 from fastfuzzy.learn.anfis import ANFISClassifier, ANFISRegressor
 from fastfuzzy.learn.classes import class_labels, class_probabilities
+from fastfuzzy.learn.comparison import compare
 from fastfuzzy.learn.estimates import from_estimate, ordinal_variable
+from fastfuzzy.learn.factors import FactorScores
 from fastfuzzy.learn.forecasting import Forecaster, backtest, lagged
 from fastfuzzy.learn.fuzzifier import Fuzzifier
 from fastfuzzy.learn.genetic import GeneticClassifier, GeneticRegressor
@@ -19,6 +21,7 @@ __all__ = [
     "AdditiveClassifier",
     "AdditiveRegressor",
     "DriftMonitor",
+    "FactorScores",
     "Forecaster",
     "Fuzzifier",
     "FuzzyTreeClassifier",
@@ -30,6 +33,7 @@ __all__ = [
     "backtest",
     "class_labels",
     "class_probabilities",
+    "compare",
     "from_estimate",
     "lagged",
     "ordinal_variable",

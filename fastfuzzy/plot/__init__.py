@@ -7,8 +7,10 @@ if _find_spec("matplotlib") is None:
         "plots need Matplotlib; install the plot extra, or pip install matplotlib", name="matplotlib"
     )
 
+from fastfuzzy.plot.additive import submodels
 from fastfuzzy.plot.backtests import forecasts
 from fastfuzzy.plot.bands import band
+from fastfuzzy.plot.comparisons import errors, estimates, probabilities, roc
 from fastfuzzy.plot.foresight import priorities, ranking, ratings
 from fastfuzzy.plot.maps import differences, graph, trajectory
 from fastfuzzy.plot.populations import population
@@ -21,14 +23,19 @@ __all__ = [
     "band",
     "convergence",
     "differences",
+    "errors",
+    "estimates",
     "forecasts",
     "front",
     "graph",
     "inference",
     "population",
     "priorities",
+    "probabilities",
     "ranking",
     "ratings",
+    "roc",
+    "submodels",
     "surface",
     "terms",
     "trajectory",

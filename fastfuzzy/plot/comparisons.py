@@ -1,0 +1,151 @@
+"""Pictures of a comparison of models. Each shows held-out estimates, unless `in_sample` is set."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.display import printable
+from fastfuzzy.inference.graph import Floats
+from fastfuzzy.plot.style import GAP_COLOR, PLAIN, axes, color, label, legend
+
+if TYPE_CHECKING:
+    from fastfuzzy.learn.comparison import Comparison
+    from fastfuzzy.learn.measures import Estimates
+
+_ROC_POINTS = 201
+
+
+def estimates(
+    comparison: "Comparison",
+    ax: Axes | None = None,
+    *,
+    model: str | None = None,
+    target: str | None = None,
+    in_sample: bool = False,
+) -> Axes:
+    """A model's estimates against the observed values. Those off by more than the tolerance are red."""
+    found, title = _chosen(comparison, model, target, in_sample, needs_numbers=True)
+    ax, observed = axes(ax), found.target.values
+    ends = np.array([observed.min(), observed.max()])
+    ax.fill_between(ends, ends - comparison.tolerance, ends + comparison.tolerance, color="0.9", linewidth=0)
+    ax.plot(ends, ends, color="0.5", linewidth=1)
+    _dots(ax, observed, found.values, np.abs(found.errors) > comparison.tolerance)
+    if found.target.kind == "ordered":
+        for axis in (ax.xaxis, ax.yaxis):
+            _name_classes(axis, found, found.target.levels)
+    r2 = comparison.scores(model, target, in_sample)["r2"]
+    label(ax, f"observed {found.target.name}", "estimated", f"{title}: R\N{SUPERSCRIPT TWO} {r2:.2f}")
+    return ax
+
+
+def errors(
+    comparison: "Comparison",
+    ax: Axes | None = None,
+    *,
+    model: str | None = None,
+    target: str | None = None,
+    in_sample: bool = False,
+) -> Axes:
+    """Each row's error, by its observed category, or by its quarter of a continuous target."""
+    found, title = _chosen(comparison, model, target, in_sample, needs_numbers=True)
+    ax, is_off = axes(ax), np.abs(found.errors) > comparison.tolerance
+    ax.axhspan(-comparison.tolerance, comparison.tolerance, color="0.9", linewidth=0)
+    ax.axhline(0, color="0.5", linewidth=1)
+    # Steps of the golden ratio spread the rows evenly, with no random numbers.
+    spread = 0.6 * (np.arange(len(is_off)) * 0.618034 % 1 - 0.5)
+    _dots(ax, found.target.classes + spread, found.errors, is_off)
+    _name_classes(ax.xaxis, found)
+    title = f"{title}: {is_off.sum():,} of {len(is_off):,} off"
+    label(ax, f"observed {found.target.name}", "estimated less observed", title)
+    return ax
+
+
+def roc(
+    comparison: "Comparison",
+    ax: Axes | None = None,
+    *,
+    model: str | None = None,
+    target: str | None = None,
+    in_sample: bool = False,
+) -> Axes:
+    """Each model's ROC curve, averaged over the classes, or with `model` that one's curve for each class."""
+    from sklearn.metrics import roc_auc_score, roc_curve
+
+    found, title = _chosen(comparison, model, target, in_sample)
+    if model is None:
+        title = "in sample" if in_sample else "held out"
+        groups = [
+            (one, comparison.estimates(one, target, in_sample).contrasts()) for one in comparison.models
+        ]
+    else:
+        groups = [(contrast[0], [contrast]) for contrast in found.contrasts()]
+    ax, rates, entries = axes(ax), np.linspace(0, 1, _ROC_POINTS), []
+    for index, (name, contrasts) in enumerate(groups):
+        curves = [np.interp(rates, *roc_curve(holds, scores)[:2]) for _, holds, scores in contrasts]
+        area = np.mean([roc_auc_score(holds, scores) for _, holds, scores in contrasts])
+        line = ax.plot(np.r_[0, rates], np.r_[0, np.mean(curves, axis=0)], color=color(index))[0]
+        entries.append((line, f"{name} ({area:.2f})"))
+    ax.plot([0, 1], [0, 1], color="0.5", linewidth=1, linestyle=":")
+    legend(ax, entries, loc="lower right", frameon=False)
+    label(ax, "false positive rate", "true positive rate", f"{found.target.name}, {title}")
+    return ax
+
+
+def probabilities(
+    comparison: "Comparison",
+    ax: Axes | None = None,
+    *,
+    model: str | None = None,
+    target: str | None = None,
+    in_sample: bool = False,
+) -> Axes:
+    """For the rows of each observed class, a box of the pseudo-probabilities given to each class."""
+    found, title = _chosen(comparison, model, target, in_sample)
+    ax, count, entries = axes(ax), len(found.target.labels), []
+    for index, name in enumerate(found.target.labels):
+        boxes = ax.boxplot(
+            [found.probabilities[found.target.classes == at, index] for at in range(count)],
+            positions=np.arange(count) + 0.8 * ((index + 0.5) / count - 0.5),
+            widths=0.7 / count,
+            patch_artist=True,
+            manage_ticks=False,
+            boxprops={"facecolor": color(index)},
+            medianprops={"color": "black"},
+            flierprops={"markersize": 2, "markeredgecolor": color(index)},
+        )
+        entries.append((boxes["boxes"][0], name))
+    _name_classes(ax.xaxis, found)
+    legend(ax, entries)
+    label(ax, f"observed {found.target.name}", "pseudo-probability", title)
+    return ax
+
+
+def _chosen(
+    comparison: "Comparison",
+    model: str | None,
+    target: str | None,
+    in_sample: bool,
+    needs_numbers: bool = False,
+) -> tuple["Estimates", str]:
+    if not hasattr(comparison, "estimates"):
+        raise FuzzyError(f"this plot takes the result of compare, got {comparison!r:.200}")
+    found = comparison.estimates(model, target, in_sample)
+    if needs_numbers and found.target.kind == "nominal":
+        raise FuzzyError(
+            f"this plot needs ordered categories; give compare the order of {found.target.name!r}"
+        )
+    return found, f"{model or next(iter(comparison.models))}, {'in sample' if in_sample else 'held out'}"
+
+
+def _dots(ax: Axes, x: Floats, y: Floats, is_off: np.typing.NDArray[np.bool_]) -> None:
+    size = float(np.clip(3000 / len(x), 3, 18))
+    for rows, shade in ((~is_off, color(0)), (is_off, GAP_COLOR)):
+        ax.scatter(x[rows], y[rows], size, color=shade, alpha=0.7, linewidths=0)
+
+
+def _name_classes(axis: Axis, found: "Estimates", places: Floats | None = None) -> None:
+    names = list(map(printable, found.target.labels))
+    axis.set_ticks(np.arange(len(names)) if places is None else places, names, **PLAIN)
