@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fastfuzzy import __version__
-from fastfuzzy.cli import check, convert, evaluate, simulate
+from fastfuzzy.cli import check, convert, evaluate, fit, simulate
 from fastfuzzy.cli.common import tell
 from fastfuzzy.errors import FuzzyError
 
-_COMMANDS = {"eval": evaluate, "check": check, "convert": convert, "simulate": simulate}
+_COMMANDS = {"eval": evaluate, "fit": fit, "check": check, "convert": convert, "simulate": simulate}
 _EXTRA_MODULES = ("duckdb", "pyarrow", "python_calamine")
 
 # Shells report a process that a signal ended as 128 plus the signal's number.
@@ -61,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="fastfuzzy", description="Run, check and convert fuzzy systems.")
+    parser = _Parser(prog="fastfuzzy", description="Run, learn, check and convert fuzzy systems.")
     parser.add_argument("--version", action="version", version=f"fastfuzzy {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():

@@ -4,11 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 import fastfuzzy as ff
 from fastfuzzy.cli import common
+from fastfuzzy.cli.categories import read_inputs
 from fastfuzzy.errors import FuzzyError, whole
 from fastfuzzy.inference.graph import Floats
 
@@ -37,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from fastfuzzy.tables import TableWriter, read_numbers
+    from fastfuzzy.tables import TableWriter
 
     if arguments.table is None and sys.stdin.isatty():
         raise FuzzyError("eval needs a TABLE, or one piped to standard input")
@@ -47,16 +49,27 @@ def run(arguments: Namespace) -> int:
     system = common.model(arguments, exact=not arguments.sampled)
     if arguments.interval and not system.is_type2:
         raise FuzzyError("--interval needs a type-2 model")
-    inputs, outputs = ([variable.name for variable in side] for side in (system.inputs, system.outputs))
+    outputs = [variable.name for variable in system.outputs]
+    classes = {}
+    # The learners take a second to import, and only a classifier's outputs are all named so.
+    if all("=" in name for name in outputs):
+        from fastfuzzy.learn import class_labels, class_probabilities
+
+        classes = class_labels(system)
     ends = [f"{name}:{end}" for name in outputs for end in ("low", "high") if arguments.interval]
     remarks, previous = _Remarks(system), None
     with (
-        read_numbers(table, inputs, common.dialect(arguments), arguments.keep) as batches,
+        read_inputs(system, table, common.dialect(arguments), arguments.keep, remarks.strays) as batches,
         common.csv_output(arguments.output, table, arguments.model) as file,
     ):
-        writer = TableWriter(file, arguments.keep + outputs + ends)
+        writer = TableWriter(file, [*arguments.keep, *classes, *outputs, *ends])
         for numbers, kept in batches:
-            results = system.evaluate(numbers, threads, previous=previous).reshape(-1, len(outputs))
+            if classes:
+                chances = class_probabilities(system, numbers, threads)
+                kept = [*kept, *(_likeliest(chances[target], labels) for target, labels in classes.items())]
+                results = np.hstack(list(chances.values()))
+            else:
+                results = system.evaluate(numbers, threads, previous=previous).reshape(-1, len(outputs))
             previous = results[-1]
             bounds = system.interval(numbers, threads).reshape(len(results), -1).T if ends else ()
             writer.write(kept, [*results.T, *bounds])
@@ -68,6 +81,13 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def _likeliest(chances: Floats, labels: list[str]) -> Any:
+    """Each row's label as an Arrow array, which is null where there is no answer."""
+    import pyarrow as pa
+
+    return pa.array(labels).take(pa.array(chances.argmax(axis=1), mask=np.isnan(chances).any(axis=1)))
+
+
 class _Remarks:
     """Counts of the rows whose outputs a user would want explained."""
 
@@ -75,6 +95,7 @@ class _Remarks:
         self.system = system
         self.n_rows = 0
         self.counts: Counter[str] = Counter()
+        self.strays: dict[str, str] = {}
 
     def count(self, numbers: dict[str, Floats], results: Floats) -> None:
         self.n_rows += len(results)
@@ -90,6 +111,7 @@ class _Remarks:
                 self.counts[f"no rule gives {output.name} a value"] += int(count)
 
     def __iter__(self) -> Iterator[str]:
-        return (
-            f"note: {what} in {count:,} of {self.n_rows:,} rows" for what, count in (+self.counts).items()
-        )
+        for what, count in (+self.counts).items():
+            yield f"note: {what} in {count:,} of {self.n_rows:,} rows"
+        for column, text in self.strays.items():
+            yield f"note: categories of {column} that the model lacks, such as {text[:60]!r}, count as missing"

@@ -2,6 +2,7 @@
 
 from fastfuzzy.tables.cells import Dialect, read_cells
 from fastfuzzy.tables.numbers import Batch, read_numbers
+from fastfuzzy.tables.whole import read_table
 from fastfuzzy.tables.writing import TableWriter
 
-__all__ = ["Batch", "Dialect", "TableWriter", "read_cells", "read_numbers"]
+__all__ = ["Batch", "Dialect", "TableWriter", "read_cells", "read_numbers", "read_table"]

@@ -30,7 +30,7 @@ class Layout(NamedTuple):
 def find_layout(grid: Grid, names: Sequence[str], extras: Sequence[str]) -> Layout:
     """Find `names` and `extras` in the header."""
     if grid.header is not None:
-        return Layout("", 0, len(grid.header), _positions(grid.header, [*names, *extras]), [])
+        return Layout("", 0, len(grid.header), find_positions(grid.header, [*names, *extras]), [])
     heads: dict[str, list[Row]] = {}
     wanted = set(map(_key, names))
     # Spaces come last, since they also split a title into words.
@@ -49,7 +49,7 @@ def find_layout(grid: Grid, names: Sequence[str], extras: Sequence[str]) -> Layo
             break
     if not max(scores)[0] and not any(map(str.isalpha, "".join(header))):
         raise FuzzyError(f"the table has no header; put the names {', '.join(names):.200} above the numbers")
-    positions = _positions(header, [*names, *extras])
+    positions = find_positions(header, [*names, *extras])
     return Layout(separator, at + 1, len(header), positions, heads[separator][at + 1 :])
 
 
@@ -58,7 +58,7 @@ def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").lstrip("#").split())
 
 
-def _positions(header: Row, names: Sequence[str]) -> dict[str, int]:
+def find_positions(header: Row, names: Sequence[str]) -> dict[str, int]:
     alike: dict[str, list[int]] = {}
     for index, cell in enumerate(header):
         alike.setdefault(_key(cell), []).append(index)

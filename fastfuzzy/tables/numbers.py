@@ -17,7 +17,7 @@ from fastfuzzy.tables.layout import Layout, find_layout
 
 _BATCH_CELLS = 1 << 17
 _SPARE_COLUMNS = 2  # read past the header's end, to notice a row that is too long
-_MISSING = ("", "?", "na", "n/a", "#n/a", "<na>", "null", "none")
+MISSING = ("", "?", "na", "n/a", "#n/a", "<na>", "null", "none")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -38,10 +38,10 @@ def read_numbers(
     """
     dialect = dialect or Dialect()
     with open_grid(source, dialect) as grid:
-        layout = find_layout(grid, names, [name for name in keep if name not in names])
+        layout = find_layout(grid, names or keep, [name for name in keep if name not in names])
         if grid.header is None:
             grid.limit_memory(layout.sample)
-        with closing(_Reader(grid, layout, names, keep, dialect.decimal).batches()) as batches:
+        with closing(Reader(grid, layout, names, keep, dialect.decimal).batches()) as batches:
             yield batches
 
 
@@ -54,7 +54,9 @@ def _ahead(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
             yield batch
 
 
-class _Reader:
+class Reader:
+    """Reads the columns of an open table whose layout is known."""
+
     def __init__(
         self, grid: Grid, layout: Layout, names: Sequence[str], keep: Sequence[str], decimal: str | None
     ) -> None:
@@ -103,8 +105,8 @@ class _Reader:
         rows = f"({self.grid.query(layout.separator, len(cells))} OFFSET {layout.skip})"
         if layout.separator == SPACES:
             rows += " WHERE NOT starts_with(c0, '#')"
-        numbers = ", ".join(f"{self._number(cells[at])} AS n{at}" for at in self.positions)
-        faulty = [f"n{at} IS NULL" for at in self.positions]
+        numbers = ", ".join(["*", *(f"{self._number(cells[at])} AS n{at}" for at in self.positions)])
+        faulty = [f"n{at} IS NULL" for at in self.positions] or ["false"]
         if self.is_text:
             faulty.append(f"CASE WHEN c{layout.width} IS NOT NULL THEN {has_text(cells[layout.width :])} END")
             if others := sorted(set(range(layout.width)) - set(self.positions)):
@@ -116,7 +118,7 @@ class _Reader:
         selected = [f"n{at}" for at in self.positions]
         selected += [f"{cells[layout.positions[name]]}::VARCHAR" for name in self.keep]
         selected.append(f"CASE WHEN {' OR '.join(faulty)} THEN [{', '.join(shown)}] END")
-        return f"SELECT {', '.join(selected)} FROM (SELECT *, {numbers} FROM {rows})"
+        return f"SELECT {', '.join(selected)} FROM (SELECT {numbers} FROM {rows})"
 
     def _number(self, cell: str) -> str:
         """SQL for a cell's number: NaN if the cell says that it is missing, and NULL if it is at fault."""
@@ -126,7 +128,7 @@ class _Reader:
             swapped = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
             plain = f"CASE WHEN NOT contains({cell}, '.') THEN {swapped} END"
         mark, other = self.decimal, "," if self.decimal == "." else "."
-        is_missing = f"{text} IN {_MISSING}" + ("" if self.is_text else f" OR {cell} IS NULL")
+        is_missing = f"{text} IN {MISSING}" + ("" if self.is_text else f" OR {cell} IS NULL")
         is_readable = f"NOT contains({text}, '{other}')"
         if self.is_decimal_given:
             is_readable += (
@@ -141,7 +143,10 @@ class _Reader:
     def _swallowed_row(self) -> str:
         """A pattern for a row of data inside a cell, which is what a quote that never closes leaves."""
         separator = re.escape(self.layout.separator)
-        before = f"[^\\n{separator}]*{separator}" * self.positions[0]
+        cell = f"[^\\n{separator}]*{separator}"
+        if not self.positions:
+            return "\\n" + cell * max(self.layout.width - 1, 1)
+        before = cell * self.positions[0]
         return rf"\n{before} *[-+]?[\d.,]*\d({separator}|\r|\n|$)"
 
     def _fault(self, cells: list[str | None], numbers: list[float | None]) -> str:

@@ -1,0 +1,115 @@
+"""Learn a model from a table, and print its held-out scores and its rules."""
+
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import fastfuzzy as ff
+from fastfuzzy.cli import common
+from fastfuzzy.cli.categories import in_words, marked
+from fastfuzzy.cli.training_data import TrainingData, training_data
+from fastfuzzy.errors import one_of, whole
+from fastfuzzy.inference.display import printable
+
+if TYPE_CHECKING:
+    from fastfuzzy.learn.comparison import Comparison
+
+_LEARNERS = {
+    "additive": "Additive",
+    "anfis": "ANFIS",
+    "tree": "FuzzyTree",
+    "genetic": "Genetic",
+    "wang-mendel": "WangMendel",
+}
+_BASELINE = "linear baseline"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add("table", metavar="TABLE", help=common.TABLE_HELP)
+    add(
+        "-t", "--target", metavar="COLUMN", required=True, help="what to predict; may be repeated", **repeated
+    )
+    add("-o", "--output", metavar="MODEL", help="save the model; a .json file holds any")
+    add(
+        "-l",
+        "--learner",
+        metavar="NAME",
+        help=f"{', '.join(_LEARNERS)} or all (default: additive); of several, the best is kept",
+        **repeated,
+    )
+    add("--ignore", metavar="COLUMN", help="do not learn from this column; may be repeated", **repeated)
+    task = parser.add_mutually_exclusive_group().add_argument
+    task("--classify", dest="task", action="store_const", const="classify", help="take numbers as classes")
+    task("--regress", dest="task", action="store_const", const="regress", help="take two values as numbers")
+    add("--folds", metavar="N", type=int, default=5, help="how many folds are held out in turn (default: 5)")
+    add("--tolerance", metavar="SIZE", type=float, help="a greater error is off (default: half a deviation)")
+    add("--seed", metavar="N", type=int, default=0, help="for the folds and the learners (default: 0)")
+    add("--threads", metavar="N", type=int, help="the learners' threads (default: one a processor)")
+    common.add_table_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from fastfuzzy.tables import read_table
+
+    asked = [one_of("learner", name.lower(), [*_LEARNERS, "all"]) for name in arguments.learner]
+    learners = list(_LEARNERS if "all" in asked else dict.fromkeys(asked or ["additive"]))
+    whole("--seed", arguments.seed, 0, 2**32 - 1)
+    if arguments.threads is not None:
+        whole("--threads", arguments.threads, 1)
+    if arguments.output is not None:
+        one_of(
+            "model format", Path(arguments.output).suffix.lower(), [f".{one}" for one in ff.formats.FORMATS]
+        )
+        common.check_output(arguments.output, arguments.table)
+    columns, targets = read_table(
+        arguments.table, arguments.target, common.dialect(arguments), arguments.ignore
+    )
+    data = training_data(columns, targets, arguments.task)
+    for note in data.notes:
+        common.tell(f"note: {note}")
+    comparison = _compare(data, learners, arguments)
+    measure = "accuracy" if data.has_classes else "r2"
+    best = max(
+        learners, key=lambda name: sum(comparison.scores(name, one)[measure] for one in comparison.targets)
+    )
+    model = comparison.models[best]
+    # Saving comes first, so that a reader who stops early, as head does, does not cost the model.
+    if arguments.output is not None:
+        ff.save(marked(model.system_, data.categories), arguments.output)
+    rules = model.describe() if hasattr(model, "describe") else "\n".join(map(str, model.system_.rules))
+    print(f"{comparison}\n\nThe {best} model, fitted to all {len(data.targets[targets[0]]):,} rows:\n")
+    print("\n".join(map(printable, in_words(rules, model.system_, data.categories).split("\n"))))
+    return 0
+
+
+def _compare(data: TrainingData, learners: list[str], arguments: Namespace) -> "Comparison":
+    import pyarrow as pa
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from fastfuzzy import learn
+
+    kind = "Classifier" if data.has_classes else "Regressor"
+    options = {"random_state": arguments.seed, "n_jobs": arguments.threads or -1}
+    estimators = {}
+    for name in learners:
+        learner = getattr(learn, _LEARNERS[name] + kind)()
+        estimators[name] = learner.set_params(
+            **{key: options[key] for key in options.keys() & learner.get_params()}
+        )
+    baseline = LogisticRegression(max_iter=500) if data.has_classes else LinearRegression()
+    estimators[_BASELINE] = make_pipeline(StandardScaler(), baseline)
+    tolerance = arguments.tolerance
+    if tolerance is None:
+        tolerance = 0 if data.has_classes else float(f"{np.std(next(iter(data.targets.values()))) / 2:.2g}")
+    X, y = pa.table(data.inputs), pa.table(data.targets)
+    folds = whole("--folds", arguments.folds, 2, len(X))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return learn.compare(estimators, X, y, cv=folds, tolerance=tolerance, level=None, rng=arguments.seed)

@@ -1,0 +1,124 @@
+"""A table's columns as data to learn from, with a note on all that is changed or left out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfuzzy.cli.categories import Categories, indicators, respelled
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.inference.graph import Floats
+
+Column = NDArray[Any]
+
+MOST_CATEGORIES = 32
+MOST_CLASSES = 100
+_FEWEST_ROWS = 10
+_MOST_LISTED = 6
+
+
+class TrainingData(NamedTuple):
+    """Complete rows. The targets are text if they are classes, and otherwise numbers."""
+
+    inputs: dict[str, Floats]
+    targets: dict[str, Column]
+    categories: Categories
+    notes: list[str]
+
+    @property
+    def has_classes(self) -> bool:
+        return _is_text(next(iter(self.targets.values())))
+
+
+def training_data(columns: dict[str, Column], targets: list[str], task: str | None) -> TrainingData:
+    """`task` is "classify" or "regress". Without one, text and numbers of two values are classes."""
+    notes: list[str] = []
+    for name, column in columns.items():
+        if not _is_text(column) and np.isinf(column).any():
+            raise FuzzyError(f"data row {np.isinf(column).argmax() + 1:,} has an infinite number in {name!r}")
+    has_target = ~np.any([_blanks(columns[name]) for name in targets], axis=0)
+    is_complete, usable = has_target.copy(), []
+    for name, column in columns.items():
+        if name in targets:
+            continue
+        if has_target.any() and (reason := _unusable(column[has_target])):
+            notes.append(f"left out the column {name!r}, which {reason}")
+        else:
+            usable.append(name)
+            is_complete &= ~_blanks(column)
+    if not is_complete.all():
+        counts = [(name, np.count_nonzero(_blanks(columns[name]))) for name in (*targets, *usable)]
+        where = _listed([f"{count:,} in {name!r}" for name, count in counts if count])
+        notes.append(
+            f"left out {np.count_nonzero(~is_complete):,} of {len(is_complete):,} rows for blanks: {where}"
+        )
+    if not usable or is_complete.sum() < _FEWEST_ROWS:
+        needs = (
+            f"{_FEWEST_ROWS} complete rows, got {is_complete.sum()}" if usable else "a column to learn from"
+        )
+        raise FuzzyError("; ".join([f"fit needs {needs}", *notes]))
+    inputs: dict[str, Floats] = {}
+    categories = {}
+    for name in usable:
+        column = columns[name][is_complete]
+        if _is_text(column):
+            categories[name] = labels = respelled(column)[1]
+            coded = indicators(name, column, labels)
+            if taken := coded.keys() & columns.keys():
+                raise FuzzyError(f"{min(taken)!r} is both a column and a category of {name!r}; --ignore one")
+            inputs |= coded
+            notes.append(f"{name!r} has the categories {_listed(list(map(repr, labels)))}")
+        else:
+            inputs[name] = column
+            if (np.diff(columns[name]) == 1).all():
+                notes.append(f"{name!r} counts the rows; if it only names them, give --ignore {name!r}")
+    chosen = {name: columns[name][is_complete] for name in targets}
+    return TrainingData(inputs, _targets(chosen, task), categories, notes)
+
+
+def _targets(columns: dict[str, Column], task: str | None) -> dict[str, Column]:
+    are_classes = {_is_text(column) or len(np.unique(column)) == 2 for column in columns.values()}
+    if task is None and len(are_classes) > 1:
+        raise FuzzyError("some targets are classes and some are numbers; give --classify or --regress")
+    if task == "regress" or (task is None and not are_classes.pop()):
+        for name, column in columns.items():
+            if _is_text(column):
+                raise FuzzyError(
+                    f"--regress needs numbers, but {name!r} holds text such as {column[0][:60]!r}"
+                )
+        return columns
+    classes = {}
+    for name, column in columns.items():
+        cells = column if _is_text(column) else [repr(one + 0).removesuffix(".0") for one in column.tolist()]
+        classes[name], labels = respelled(np.array(cells, object))
+        if len(labels) > min(MOST_CLASSES, len(column) // 2):
+            raise FuzzyError(
+                f"{name!r} has {len(labels):,} different values in {len(column):,} rows, such as "
+                f"{labels[0][:60]!r}: too many for classes, of which there may be {MOST_CLASSES} or one in two rows"
+            )
+    return classes
+
+
+def _unusable(column: Column) -> str:
+    filled = column[~_blanks(column)]
+    if 2 * len(filled) < len(column):
+        return f"is blank in {len(column) - len(filled):,} of {len(column):,} rows"
+    count = len(respelled(filled)[1] if _is_text(column) else np.unique(filled))
+    if count < 2:
+        return "has only one value"
+    if _is_text(column) and count > min(MOST_CATEGORIES, len(filled) // 2):
+        return f"has {count:,} different texts, such as {filled[0][:60]!r}"
+    return ""
+
+
+def _is_text(column: Column) -> bool:
+    return bool(column.dtype == object)
+
+
+def _blanks(column: Column) -> NDArray[np.bool_]:
+    return ~column.astype(bool) if _is_text(column) else np.isnan(column)
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(items[:_MOST_LISTED]) + more

@@ -1,0 +1,69 @@
+"""A whole table in memory, where the columns are not known beforehand."""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fastfuzzy.errors import FuzzyError
+from fastfuzzy.tables.cells import SPACES, Dialect, Source, open_grid
+from fastfuzzy.tables.layout import find_layout, find_positions
+from fastfuzzy.tables.numbers import MISSING, Reader
+
+_JUDGED_ROWS = 10_000
+_DATE = r"\d\d?\.\d\d?\.\d|\d{4}\.\d\d?\.\d"
+_NUMBER = re.compile(f"(?!{_DATE})" + r"[-+\N{MINUS SIGN}]?([\d.,]*\d\.?(e[-+]?\d+)?|inf)|true|false")
+_NO_TEXT = {*MISSING, "nan"} - {"none"}  # "none" is a common answer
+
+
+def read_table(
+    source: Source, names: Sequence[str], dialect: Dialect | None = None, ignore: Sequence[str] = ()
+) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """Every column with a name, but those in `ignore`, and `names` as the header spells them.
+
+    The header is the row that holds `names`. A column is floats if most of its filled cells are numbers, and
+    any other cell in it is then a fault. The rest are as from `texts`.
+    """
+    dialect = dialect or Dialect()
+    with open_grid(source, dialect) as grid:
+        layout = find_layout(grid, names, ignore)
+        header = [cell.strip() for cell in grid.header or grid.rows(layout.separator, layout.skip)[-1]]
+        found = [header[layout.positions[name]] for name in names]
+        ignored = {header[layout.positions[name]] for name in ignore} - set(found)
+        positions = find_positions(header, [name for name in header if name and name not in ignored])
+        rows = f"({grid.query(layout.separator, layout.width)} OFFSET {layout.skip})"
+        if layout.separator == SPACES:
+            rows += " WHERE NOT starts_with(c0, '#')"
+        head = grid.database.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {rows} LIMIT {_JUDGED_ROWS}").fetchall()
+        if not head:
+            raise FuzzyError("the table has no rows below its header")
+        numeric = [name for name, at in positions.items() if _are_numbers([row[at] for row in head])]
+        kept = [name for name in positions if name not in numeric]
+        reader = Reader(grid, layout._replace(positions=positions), numeric, kept, dialect.decimal)
+        with closing(reader.batches()) as batches:
+            parts = [
+                batch.numbers | dict(zip(kept, map(texts, batch.kept), strict=True)) for batch in batches
+            ]
+    return {name: np.concatenate([part[name] for part in parts]) for name in positions}, found
+
+
+def texts(cells: pa.Array) -> NDArray[np.object_]:
+    """The cells without stray spaces, and None where they are missing."""
+    coded = cells.dictionary_encode(null_encoding="encode")
+    distinct = np.array([_text(cell) for cell in coded.dictionary.to_pylist()], dtype=object)
+    return distinct[np.from_dlpack(coded.indices).astype(np.intp)]
+
+
+def _text(cell: str | None) -> str | None:
+    text = " ".join((cell or "").split())
+    return None if text.lower() in _NO_TEXT else text
+
+
+def _are_numbers(cells: list[str | None]) -> bool:
+    filled = [text.lower() for text in map(_text, cells) if text]
+    n_numbers = sum(_NUMBER.fullmatch(text) is not None for text in filled)
+    return not filled or 2 * n_numbers > len(filled) - filled.count("none") * bool(n_numbers)

@@ -1,0 +1,150 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import fastfuzzy as ff
+
+
+@pytest.fixture
+def firms():
+    rng = np.random.default_rng(0)
+    size, sector = rng.uniform(1, 5, 90).round(2), rng.choice(["café", "=steel", "none"], 90)
+    sales = (2 * size + 5 * (sector == "café") + rng.normal(0, 0.1, 90)).round(2)
+    return pd.DataFrame({"size": size, "sector": sector, "sales": sales})
+
+
+@pytest.fixture
+def fit(command, table, tmp_path):
+    def run(frame, *options):
+        path = table(frame.to_csv(index=False))
+        return command("fit", path, "--folds", 2, "-o", tmp_path / "model.json", *options)
+
+    return run
+
+
+@pytest.fixture
+def evaluate(command, table, tmp_path):
+    def run(frame, *options):
+        status, output, messages = command(
+            "eval", tmp_path / "model.json", table(frame.to_csv(index=False)), *options
+        )
+        assert status == 0, messages
+        return pd.read_csv(io.StringIO(output), skip_blank_lines=False), messages
+
+    return run
+
+
+def test_a_regressor_takes_the_same_text_column_in_eval(firms, fit, evaluate):
+    status, output, messages = fit(firms, "--target", "Sales")
+    assert status == 0
+    assert "'sector' has the categories '=steel', 'café', 'none'" in messages
+    assert "linear baseline  held out" in output
+    assert "if size is high then sales is high" in output
+    assert "if sector is not café then sales is low" in output
+    assert_allclose(evaluate(firms)[0].sales, firms.sales, atol=0.4)
+    found, messages = evaluate(pd.DataFrame({"SECTOR": [" CAFÉ", "tea", None], "size": 2}), "-k", "sector")
+    assert_allclose(found.sales, [9, np.nan, np.nan], atol=0.2)
+    assert list(found) == ["sector", "sales"]
+    assert "such as 'tea', count as missing" in messages
+
+
+def test_eval_prints_a_classifiers_labels_and_probabilities(firms, fit, evaluate):
+    firms.sales -= 5 * (firms.sector == "=steel")
+    assert fit(firms, "-t", "sector", "-l", "tree")[0] == 0
+    found = evaluate(firms.assign(size=firms["size"].mask(firms.index == 0)))[0]
+    assert list(found) == ["sector", "sector==steel", "sector=café", "sector=none"]
+    assert found.iloc[0].isna().all()
+    assert_allclose(found.iloc[1:, 1:].sum(axis=1), 1)
+    assert ((found.sector == "café") == (firms.sector == "café"))[1:].mean() > 0.9
+    assert set(found.sector[1:]) == {"'=steel", "café", "none"}
+
+
+def test_a_table_of_text_alone(firms, fit, evaluate):
+    words = pd.DataFrame({"sector": firms.sector, "kind": np.where(firms.sector == "none", "idle", "busy")})
+    assert fit(words, "-t", "kind")[0] == 0
+    assert evaluate(words)[0].kind.tolist() == words.kind.tolist()
+    assert evaluate(words[["sector"]])[0].kind.tolist() == words.kind.tolist()
+
+
+def test_two_numbers_are_classes_and_coded_columns_stay_numbers(firms, fit, evaluate):
+    coded = pd.get_dummies(firms, prefix_sep="=", dtype=float)
+    assert fit(coded, "-t", "sector=café", "--ignore", "SALES")[0] == 0
+    assert evaluate(coded.drop(columns="sales"))[0]["sector_café"].tolist() == coded["sector=café"].tolist()
+
+
+def test_what_is_left_out_is_reported(firms, fit, tmp_path):
+    firms = firms.assign(name=[f"firm {n}" for n in range(90)], year=2020, remark=None, id=range(90))
+    firms["day"] = pd.date_range("2020-01-01", periods=90).strftime("%d.%m.%Y")
+    firms.loc[[1, 2], "size"] = firms.loc[2, "sector"] = firms.loc[3, "sales"] = None
+    _, output, messages = fit(firms, "-t", "sales")
+    assert "left out 3 of 90 rows for blanks: 1 in 'sales', 2 in 'size', 1 in 'sector'" in messages
+    for reason in (
+        "'name', which has 89 different",
+        "'year', which has only one",
+        "'remark', which is blank",
+    ):
+        assert reason in messages
+    assert "'day', which has 89 different texts" in messages
+    assert "'id' counts the rows" in messages
+    assert "all 87 rows" in output
+    assert len(ff.load(tmp_path / "model.json").inputs) == 5
+
+
+def test_the_best_of_several_learners_is_kept(firms, fit):
+    output = fit(firms, "-t", "sales", "-l", "wang-mendel", "-l", "additive")[1]
+    assert "wang-mendel" in output
+    assert "The additive model" in output
+    assert "\nif size is " in fit(firms, "-t", "sales", "-l", "wang-mendel")[1]
+
+
+def test_tables_as_people_save_them(firms, command, tmp_path):
+    firms.to_csv(tmp_path / "plain.csv", index=False)
+    firms.to_parquet(tmp_path / "firms.parquet")
+    text = "\ufeffSales, by firm\n\n" + firms.to_csv(sep=";", decimal=",")
+    (tmp_path / "titled.csv").write_text(text, encoding="utf-8", newline="\r\n")
+    plain, *others = (
+        command("fit", tmp_path / name, "-t", "sales", "--folds=2")
+        for name in ("plain.csv", "firms.parquet", "titled.csv")
+    )
+    assert plain[0] == 0
+    assert others == [plain, plain]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda firms: firms, ["-t", "sails"], "did you mean 'sales'"),
+        (lambda firms: firms, ["-t", "sales", "-l", "forest"], "unknown learner"),
+        (lambda firms: firms, ["-t", "sales", "-o", "model.csv"], "model format '.csv'"),
+        (lambda firms: firms, ["-t", "sales", "--classify"], "too many for classes"),
+        (lambda firms: firms, ["-t", "sector", "--regress"], "holds text"),
+        (lambda firms: firms, ["-t", "sector", "-t", "sales"], "--classify or --regress"),
+        (lambda firms: firms[:0], ["-t", "sales"], "no rows"),
+        (lambda firms: firms[:9], ["-t", "sales"], "10 complete rows, got 9"),
+        (lambda firms: firms[["sales"]], ["-t", "sales"], "a column to learn from"),
+        (lambda firms: firms.assign(sales=1), ["-t", "sales"], "two or more"),
+        (lambda firms: firms.assign(size=["3 t", *range(89)]), ["-t", "sales"], "row 1 has '3 t'"),
+        (lambda firms: firms.assign(size=[np.inf, *range(89)]), ["-t", "sales"], "infinite number in 'size'"),
+    ],
+)
+def test_refusals(firms, fit, tmp_path, change, options, message):
+    status, output, messages = fit(change(firms), *options)
+    assert (status, output) == (2, "")
+    assert message in messages
+    assert not (tmp_path / "model.json").exists()
+
+
+@pytest.mark.parametrize("suffix", ["fll", "fis", "fcl"])
+def test_other_formats_keep_the_labels_and_the_categories(firms, fit, command, tmp_path, suffix):
+    firms = firms.assign(grade=np.where(firms.sales > 7, "very good", "poor")).drop(columns="sales")
+    for name in ("model.json", f"model.{suffix}"):
+        assert fit(firms, "-t", "grade", "-l", "anfis", "-o", tmp_path / name)[0] == 0
+    first, second = (
+        pd.read_csv(io.StringIO(command("eval", tmp_path / name, tmp_path / "table.csv")[1]))
+        for name in ("model.json", f"model.{suffix}")
+    )
+    pd.testing.assert_frame_equal(first, second)
+    assert (first.grade == firms.grade).mean() > 0.8
