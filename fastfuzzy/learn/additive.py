@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -15,12 +16,14 @@ from fastfuzzy.inference.rules import Is
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.learn.asmod import Search
-from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner, RuleRegressor
-from fastfuzzy.learn.examples import Examples
+from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner
+from fastfuzzy.learn.examples import Examples, Indices
+from fastfuzzy.learn.outliers import TemperedRegressor
 from fastfuzzy.learn.partitions import number_names, shapes_at, term_names
 from fastfuzzy.learn.splines import CONSTANT, MOST_AXES, Factors, Table, columns_of, model_columns
 from fastfuzzy.learn.submodels import Submodel, Sums, analyze_variance
 from fastfuzzy.learn.sugeno import input_variables, sugeno_system
+from fastfuzzy.learn.tails import STRAY, Bulk
 from fastfuzzy.learn.tiles import Units, standardized
 from fastfuzzy.learn.weighting import logit_weights, normal_equations, ridge_weights
 
@@ -31,6 +34,7 @@ _FEWEST_ROWS_FOR_FINE_KNOTS = 500
 # A column that serves one class is charged for all of them, which the full cost would overdo.
 _CLASS_DISCOUNT = 0.7
 _STEPS_ON_SAMPLE, _STEPS_ON_ALL = 100, 8
+_FENCE = 5.0  # in spreads of its bulk, where an input with stray values is tried clipped
 
 # The cost of a parameter, by the number of rows.
 _CRITERIA: dict[str, Callable[[int], float]] = {
@@ -38,6 +42,18 @@ _CRITERIA: dict[str, Callable[[int], float]] = {
     "hqc": lambda n_rows: max(2 * math.log(math.log(max(n_rows, 3))), 2.0),
     "bic": lambda n_rows: max(math.log(n_rows), 2.0),
 }
+
+
+class _Found(NamedTuple):
+    """The outcome of a search, with all the rows and those searched, in its units."""
+
+    criterion: float
+    tables: list[Table]
+    factors: Factors
+    data: Examples
+    sample: Examples
+    inputs: Units
+    outputs: Units
 
 
 class _Additive(RuleLearner):
@@ -71,14 +87,18 @@ class _Additive(RuleLearner):
     def _learn(self, examples: Examples) -> System:
         whole("max_inputs", self.max_inputs, 1, MOST_AXES)
         whole("max_rules", self.max_rules, 1, MAX_RULES)
-        data, inputs, outputs = standardized(examples.canonical())
-        n_rows, n_inputs = data.X.shape
+        rows = examples.canonical()
+        n_rows, n_inputs = rows.X.shape
         n_searched = int(np.clip(_SEARCHED_VALUES // n_inputs, *_SEARCHED_ROWS))
         rng = check_random_state(self.random_state)
-        sample = data if n_rows <= n_searched else data.take(rng.permutation(n_rows)[:n_searched])
-        factors = Factors(sample, 7 if n_rows < _FEWEST_ROWS_FOR_FINE_KNOTS else 15)
-        cost = self._cost(len(sample.X)) * (_CLASS_DISCOUNT if data.class_counts else 1.0)
-        tables = Search(sample, factors, self.max_inputs, self.max_rules, self._threads).run(cost)
+        searched = None if n_rows <= n_searched else rng.permutation(n_rows)[:n_searched]
+        found, bulk = self._search(rows, searched), Bulk.of(rows.X)
+        if (has_strays := bulk.reaches_beyond(STRAY)).any():
+            # The outer terms are open, so the system acts on the raw values as it does on the clipped ones.
+            rows = rows._replace(X=bulk.clip(rows.X, _FENCE, has_strays))
+            found = min(found, self._search(rows, searched), key=lambda one: one.criterion)
+        del rows
+        _, tables, factors, data, sample, inputs, outputs = found
         design = partial(factors.design, data.X, model_columns(tables))
         sums = Sums(*normal_equations(design, data), data.weights @ data.Y**2, n_rows)
         if data.class_counts:
@@ -99,6 +119,15 @@ class _Additive(RuleLearner):
         self.anova_ = analyze_variance(sums, tables, names, examples.output_names, outputs.spreads)
         return _system(examples, self.baseline_, self.submodels_)
 
+    def _search(self, examples: Examples, searched: Indices | None) -> _Found:
+        data, inputs, outputs = standardized(examples)
+        sample = data if searched is None else data.take(searched)
+        factors = Factors(sample, 7 if len(data.X) < _FEWEST_ROWS_FOR_FINE_KNOTS else 15)
+        cost = self._cost(len(sample.X)) * (_CLASS_DISCOUNT if data.class_counts else 1.0)
+        search = Search(sample, factors, self.max_inputs, self.max_rules, self._threads)
+        tables = search.run(cost)
+        return _Found(search.criterion(cost), tables, factors, data, sample, inputs, outputs)
+
     def _cost(self, n_rows: int) -> float:
         if isinstance(self.criterion, str):
             return _CRITERIA[one_of("criterion", self.criterion, _CRITERIA)](n_rows)
@@ -107,7 +136,7 @@ class _Additive(RuleLearner):
         return self.criterion
 
 
-class AdditiveRegressor(RuleRegressor, _Additive):
+class AdditiveRegressor(TemperedRegressor, _Additive):
     """A baseline plus small tables of rules on triangular terms, grown and pruned by a criterion.
 
     A fit gives `baseline_`, `submodels_`, `unused_inputs_` and `anova_`. Beyond the range of the training

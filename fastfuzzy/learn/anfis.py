@@ -1,6 +1,7 @@
 """Jang's adaptive neuro-fuzzy inference system."""
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -11,21 +12,26 @@ from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant, Linear, Term
 from fastfuzzy.inference.variables import Variable
-from fastfuzzy.learn.annealing import anneal
-from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner, RuleRegressor
+from fastfuzzy.learn.annealing import Start, anneal
+from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner
 from fastfuzzy.learn.descent import Prior
 from fastfuzzy.learn.examples import Examples, distinct_names
 from fastfuzzy.learn.expert import Expert
-from fastfuzzy.learn.network import BELL, MAX_RULES, TRAPEZOID, Network
+from fastfuzzy.learn.network import BELL, MAX_RULES, TRAPEZOID, Conditions, Network
+from fastfuzzy.learn.outliers import TemperedRegressor
 from fastfuzzy.learn.partitions import number_names, term_names
-from fastfuzzy.learn.premises import clustered, gridded
+from fastfuzzy.learn.premises import clustered, gridded, normal_scores, unranked
 from fastfuzzy.learn.relevance import emphasis
 from fastfuzzy.learn.sugeno import VERTICAL, input_variables, raw_conclusions, raw_shapes, sugeno_system
-from fastfuzzy.learn.tiles import Units, standardized
+from fastfuzzy.learn.tails import Bulk
+from fastfuzzy.learn.tiles import Units, rescaled, standardized
 
 # How much freer the rules' common line is than each rule's departure from it, as a ratio of variances.
 _COMMON_FREEDOM = 3.0
 _STIFFNESS = 0.3  # of the terms, beside that of the conclusions
+_LONG_TAIL = 6.0  # from the median, in spreads of the bulk
+_TAILED_EMPHASIS = 0.02  # holds slopes near 0 where a long tail would carry a line far astray
+_MOST_RANKED_ROWS = 8192
 
 
 class _ANFIS(RuleLearner):
@@ -34,7 +40,7 @@ class _ANFIS(RuleLearner):
         n_rules: int = 16,
         *,
         init: str | System = "cluster",
-        shape: str = "gaussian",
+        shape: str = "auto",
         n_terms: int = 2,
         linear: bool = True,
         ridge: float | None = None,
@@ -70,24 +76,18 @@ class _ANFIS(RuleLearner):
             expert = Expert(self.init, examples, hasattr(self, "feature_names_in_"))
             examples = expert.examples
         data, inputs, outputs = standardized(examples.canonical())
-        if self.init == "cluster":
-            factors = emphasis(data, rng)
-            data, inputs = data._replace(X=data.X * factors), Units(inputs.means, inputs.spreads / factors)
-        n_coefficients = 1 + data.X.shape[1] if self.linear else 1
+        shape = "gaussian" if self.shape == "auto" else self.shape
         if expert:
-            start = expert.start(inputs, outputs, n_coefficients)
+            network = expert.start(inputs, outputs, self._n_coefficients(data))
+            starts = [_with_prior(network, data, inputs)]
+        elif self.init == "grid":
+            starts = [self._start(*gridded(data, self.n_terms, shape), data, inputs)]
         else:
-            conditions, shapes = (
-                gridded(data, self.n_terms, self.shape)
-                if self.init == "grid"
-                else clustered(data, self.n_rules, self.shape, rng)
-            )
-            start = Network(
-                conditions, shapes, np.zeros((len(conditions.rules), data.Y.shape[1], n_coefficients))
-            )
-        coupling = np.asarray(np.linalg.inv(np.eye(len(start.conclusions)) + _COMMON_FREEDOM), np.float64)
-        prior = Prior(start.shapes, _STIFFNESS * _freedom(start, inputs), start.conclusions, coupling)
-        network, self.ridge_ = anneal(start, data, prior, self.ridge, self.n_steps, rng, self._threads)
+            starts = [self._clustered(data, inputs, shape, rng)]
+            if (is_tailed := Bulk.of(data.X).reaches_beyond(_LONG_TAIL)).any():
+                starts.append(self._ranked(data, inputs, is_tailed, shape, rng))
+        del data
+        network, inputs, self.ridge_ = anneal(starts, self.ridge, self.n_steps, rng, self._threads)
         variables, claims = (
             (expert.tuned_inputs(network, inputs), expert.claims)
             if expert
@@ -98,18 +98,55 @@ class _ANFIS(RuleLearner):
         conclusions, weights = raw_conclusions(network, inputs, outputs), network.conditions.weights.tolist()
         return sugeno_system(examples, variables, claims, conclusions, weights=weights, defaults=defaults)
 
+    def _clustered(self, data: Examples, units: Units, shape: str, rng: np.random.RandomState) -> Start:
+        data, units = rescaled(data, units, emphasis(data, rng))
+        return self._start(*clustered(data, self.n_rules, shape, rng), data, units)
+
+    def _ranked(
+        self,
+        data: Examples,
+        units: Units,
+        is_tailed: NDArray[np.bool_],
+        shape: str,
+        rng: np.random.RandomState,
+    ) -> Start:
+        """Clusters of the ranks of long-tailed inputs, whose terms are then narrow where rows are dense."""
+        rows = rng.permutation(len(data.X))[:_MOST_RANKED_ROWS]
+        scores = data.take(rows)
+        scores.X[:, is_tailed] = normal_scores(scores.X[:, is_tailed])
+        factors = emphasis(scores, rng)
+        conditions, shapes = clustered(scores._replace(X=scores.X * factors), self.n_rules, shape, rng)
+        data, units = rescaled(data, units, np.where(is_tailed, _TAILED_EMPHASIS, 1.0) * factors)
+        tailed = {at: (data.X[rows, at], factors[at]) for at in np.flatnonzero(is_tailed).tolist()}
+        conditions, shapes, widths = unranked(conditions, shapes, tailed, self.shape != "gaussian")
+        return self._start(conditions, shapes, data, units, widths[:, None] ** [1, -1, 0, 0])
+
+    def _start(
+        self,
+        conditions: Conditions,
+        shapes: Floats,
+        data: Examples,
+        units: Units,
+        scales: Floats | float = 1.0,
+    ) -> Start:
+        conclusions = np.zeros((len(conditions.rules), data.Y.shape[1], self._n_coefficients(data)))
+        return _with_prior(Network(conditions, shapes, conclusions), data, units, scales)
+
+    def _n_coefficients(self, data: Examples) -> int:
+        return 1 + data.X.shape[1] if self.linear else 1
+
     def _check_parameters(self) -> None:
         whole("n_rules", self.n_rules, 1, MAX_RULES)
         whole("n_terms", self.n_terms, 2, MAX_RULES)
         whole("n_steps", self.n_steps, 1)
-        one_of("shape", self.shape, ("gaussian", "bell"))
+        one_of("shape", self.shape, ("auto", "gaussian", "bell"))
         if not isinstance(self.init, System):
             one_of("init", self.init, ("cluster", "grid"))
         if self.ridge is not None and finite("ridge", self.ridge) <= 0:
             raise FuzzyError(f"ridge must be above 0, or None to choose it, got {self.ridge!r}")
 
 
-class ANFISRegressor(RuleRegressor, _ANFIS):
+class ANFISRegressor(TemperedRegressor, _ANFIS):
     """A Sugeno system whose terms are tuned by gradient, with its conclusions solved by ridge least squares.
 
     Parameters
@@ -119,7 +156,7 @@ class ANFISRegressor(RuleRegressor, _ANFIS):
     init
         "cluster", "grid", or a `System` whose terms and conclusions are the starting point.
     shape
-        "gaussian" or "bell".
+        "gaussian", "bell", or "auto": Gaussians, but bells on inputs with long tails where that fits better.
     n_terms
         The terms on each input of a grid.
     linear
@@ -135,6 +172,14 @@ class ANFISRegressor(RuleRegressor, _ANFIS):
 
 class ANFISClassifier(RuleClassifier, _ANFIS):
     """As `ANFISRegressor`, with a logit for each class as the outputs, trained on the cross-entropy."""
+
+
+def _with_prior(network: Network, data: Examples, units: Units, scales: Floats | float = 1.0) -> Start:
+    coupling = np.asarray(np.linalg.inv(np.eye(len(network.conclusions)) + _COMMON_FREEDOM), np.float64)
+    stiffness = _STIFFNESS * _freedom(network, units) / scales**2
+    return Start(
+        network, Prior(network.shapes, stiffness, network.conclusions, coupling, scales), data, units
+    )
 
 
 def _freedom(start: Network, units: Units) -> Floats:

@@ -3,15 +3,16 @@
 Training goes in stages, each under a weaker penalty than the last, and stops when the held-out loss turns up.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fastfuzzy.learn.descent import Prior, can_solve, descend_jointly, descend_projected
 from fastfuzzy.learn.examples import Examples, Indices
 from fastfuzzy.learn.network import Network
-from fastfuzzy.learn.tiles import Tiles
+from fastfuzzy.learn.tiles import Tiles, Units
 from fastfuzzy.progress import Bar, progress
 
 _RIDGES = [100 * 0.25**stage for stage in range(14)]
@@ -23,38 +24,74 @@ _MOST_SEARCHED_ROWS = 40_000
 _NOISELESS = 1e-4  # the share of the variance left unexplained
 _TOLERANCE = 0.01  # of the held-out loss, within which the stronger ridge is preferred
 _POLISHING_STAGES = 45
+_POLISHING_EASING = 0.2  # of the ridge
 _POLISHED_ROWS = 50_000  # rows times stages
+
+Trainer = Callable[[Network, Tiles, float, int], Network]
+
+
+class Start(NamedTuple):
+    """A network to train, with the rows in its own units."""
+
+    network: Network
+    prior: Prior
+    examples: Examples
+    units: Units
+
+
+class _Plan(NamedTuple):
+    """How to finish the training of `network`, and the loss to expect."""
+
+    loss: float
+    network: Network
+    ridge: float
+    n_stages: int
 
 
 def anneal(
-    start: Network,
-    examples: Examples,
-    prior: Prior,
-    ridge: float | None,
-    n_steps: int,
-    rng: np.random.RandomState,
-    threads: int,
-) -> tuple[Network, float]:
-    """The trained network and the strength of its penalty. A stage is `n_steps` steps of L-BFGS."""
-    ridges = _CLASS_RIDGES if examples.class_counts else _RIDGES
-    tiles = Tiles.of(examples, threads)
+    starts: Sequence[Start], ridge: float | None, n_steps: int, rng: np.random.RandomState, threads: int
+) -> tuple[Network, Units, float]:
+    """The best of the starts once trained, its units and its ridge. A stage is `n_steps` steps of L-BFGS."""
+    order = _dealing_order(starts[0].examples, rng)
     with progress("training") as bar:
-        train = partial(_train, prior, n_steps, bar)
-        n_stages = 1
-        if ridge is None and len(examples.X) > 1:
-            folds = [_Fold(start, *parts, ridges, train) for parts in _splits(examples, rng, threads)]
-            stage = _best_stage(folds[:1])
-            # Data without noise cannot be overfitted, so they need no more folds, and repay many more steps.
-            if can_solve(start, tiles) and folds[0].loss(stage) < _NOISELESS * folds[0].held.n_rows:
-                n_stages = min(_POLISHING_STAGES, max(_POLISHED_ROWS // len(examples.X), 1))
-            else:
-                stage = _best_stage(folds)
-            start, ridge = folds[0].networks[stage + 1], ridges[stage]
-        else:
-            ridge = ridge or ridges[0]
-            for stronger in (one for one in ridges if one > ridge):
-                start = train(start, tiles, stronger, 1)
-        return train(start, tiles, ridge, n_stages), ridge
+        trainers = [partial(_train, start.prior, n_steps, bar) for start in starts]
+        plans = [
+            _search(start, order, train, threads)
+            if ridge is None and len(order) > 1
+            else _approach(start, ridge or _RIDGES[0], train, threads)
+            for start, train in zip(starts, trainers, strict=True)
+        ]
+        best = int(np.argmin([plan.loss for plan in plans]))
+        _, network, ridge, n_stages = plans[best]
+        tiles = Tiles.of(starts[best].examples, threads)
+        return trainers[best](network, tiles, ridge, n_stages), starts[best].units, ridge
+
+
+def _search(start: Start, order: Indices, train: Trainer, threads: int) -> _Plan:
+    ridges = _ridges(start.examples)
+    folds = [_Fold(start.network, *parts, ridges, train) for parts in _splits(start.examples, order, threads)]
+    first, n_stages, easing = folds[0], 1, 1.0
+    stage = _best_stage([first])
+    # Data without noise cannot be overfitted, so they need no more folds, and repay a longer, freer fit.
+    if can_solve(start.network, first.held) and first.loss(stage) < _NOISELESS * first.held.n_rows:
+        folds, easing = [first], _POLISHING_EASING
+        n_stages = min(_POLISHING_STAGES, max(_POLISHED_ROWS // len(start.examples.X), 1))
+    else:
+        stage = _best_stage(folds)
+    loss = sum(fold.loss(stage) for fold in folds) / sum(fold.held.n_rows for fold in folds)
+    return _Plan(loss, first.networks[stage + 1], ridges[stage] * easing, n_stages)
+
+
+def _approach(start: Start, ridge: float, train: Trainer, threads: int) -> _Plan:
+    """With the ridge given, no rows are held out."""
+    network, tiles = start.network, Tiles.of(start.examples, threads)
+    for stronger in [one for one in _ridges(start.examples) if one > ridge] or [ridge]:
+        network = train(network, tiles, stronger, 1)
+    return _Plan(network.loss(tiles), network, ridge, 1)
+
+
+def _ridges(examples: Examples) -> list[float]:
+    return _CLASS_RIDGES if examples.class_counts else _RIDGES
 
 
 def _train(
@@ -75,7 +112,7 @@ class _Fold:
         training: Tiles,
         held: Tiles,
         ridges: list[float],
-        train: Callable[[Network, Tiles, float, int], Network],
+        train: Trainer,
     ) -> None:
         self.training, self.held, self.ridges, self.train = training, held, ridges, train
         self.networks = [start]
@@ -98,9 +135,8 @@ def _best_stage(folds: list[_Fold]) -> int:
     return int(np.argmax(np.array(losses) <= min(losses) * (1 + _TOLERANCE)))
 
 
-def _splits(examples: Examples, rng: np.random.RandomState, threads: int) -> Iterator[tuple[Tiles, Tiles]]:
+def _splits(examples: Examples, order: Indices, threads: int) -> Iterator[tuple[Tiles, Tiles]]:
     """Training and held-out rows, for as many of the folds as a steady estimate needs."""
-    order = _dealing_order(examples, rng)
     for fold in range(min(_N_FOLDS, len(order), -(-_ENOUGH_HELD_ROWS * _N_FOLDS // len(order)))):
         is_held = np.arange(len(order)) % _N_FOLDS == fold
         yield (

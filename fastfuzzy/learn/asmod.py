@@ -52,6 +52,9 @@ class Search:
                 bar.update()
         return sorted(self.tables, key=lambda table: (len(table), table))
 
+    def criterion(self, cost: float) -> float:
+        return float(self.n_rows * np.log(self.residuals).mean()) + cost * len(self.columns)
+
     def _solve(self) -> None:
         self.columns = model_columns(self.tables)
         # This is a prior of unit variance on each weight, in standard units.

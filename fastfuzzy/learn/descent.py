@@ -23,13 +23,15 @@ class Prior(NamedTuple):
     """A quadratic penalty on the distance of a network from `shapes` and `conclusions`.
 
     `stiffness` weighs each parameter of the shapes, and holds it fixed where it is 0. `coupling` is a (rules,
-    rules) matrix that weighs each coefficient of the conclusions alike.
+    rules) matrix that weighs each coefficient of the conclusions alike. `scales` has the size of a typical
+    change in each parameter of the shapes, which only sets the units of the steps.
     """
 
     shapes: Floats
     stiffness: Floats
     conclusions: Floats
     coupling: Floats
+    scales: Floats | float = 1.0
 
     def times(self, strength: float) -> "Prior":
         return self._replace(stiffness=self.stiffness * strength, coupling=self.coupling * strength)
@@ -111,8 +113,9 @@ class _ShapeSteps:
         conditions, self.start = network.conditions, network.shapes
         n_rows = np.bincount(conditions.slots // 2, gram.sum(axis=0)[conditions.owners], len(self.start))
         # A steep edge is sensitive to its place, and insensitive to its steepness.
-        steepness = np.clip(np.abs(self.start[:, [1, 1, 1, 3]]), 1.0, 100.0)
-        curvature = _SHAPE_CURVATURE * n_rows[:, None] * steepness ** [1, -3, 0, -3] + prior.stiffness + 1e-12
+        steepness = np.clip(np.abs(self.start / prior.scales)[:, [1, 1, 1, 3]], 1.0, 100.0)
+        by_data = _SHAPE_CURVATURE * n_rows[:, None] * steepness ** [1, -3, 0, -3] + 1e-12
+        curvature = by_data / prior.scales**2 + prior.stiffness
         self.free = np.flatnonzero(prior.stiffness)
         self.size, self.units = len(self.free), curvature.take(self.free) ** -0.5
 

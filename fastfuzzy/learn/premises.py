@@ -5,6 +5,8 @@ from itertools import product
 
 import numpy as np
 from scipy.cluster.vq import kmeans
+from scipy.special import ndtr, ndtri
+from scipy.stats import rankdata
 from sklearn.cluster import kmeans_plusplus
 
 from fastfuzzy.errors import FuzzyError
@@ -17,6 +19,7 @@ _MOST_CLUSTERED_ROWS = 4096
 _TARGET_EMPHASIS = 0.5  # of the targets beside all the inputs, in the distance between rows
 _REACH = 0.7  # from a centre to a membership of 1/2, for one input
 _BELL_SLOPE = 2.0
+_STRIDE = 0.7  # of normal scores, on each side of a centre, over which the density of rows is measured
 
 
 def clustered(
@@ -37,6 +40,37 @@ def clustered(
     reach = _REACH * math.sqrt(max(size, 1.0))
     rules = np.arange(centers.size).reshape(centers.shape).tolist()
     return _terms(np.tile(used, len(centers)), centers.ravel(), reach, rules, shape)
+
+
+def normal_scores(table: Floats) -> Floats:
+    """Each column replaced by standard normal values of the same ranks."""
+    return np.asarray(ndtri((rankdata(table, axis=0) - 0.5) / len(table)))
+
+
+def unranked(
+    conditions: Conditions, shapes: Floats, tailed: dict[int, tuple[Floats, float]], as_bells: bool
+) -> tuple[Conditions, Floats, Floats]:
+    """Terms on normal scores as terms on the values, and the factor by which each became wider.
+
+    `tailed` has the values of each ranked input, and the factor on its scores. Gentle bells fade as a power
+    of the distance, so a far value of one input does not overrule the others, as it does with Gaussians.
+    """
+    kinds, shapes, widths = conditions.kinds.copy(), shapes.copy(), np.ones(len(shapes))
+    for at, (values, factor) in tailed.items():
+        own = conditions.inputs == at
+        scores = shapes[own, 0] / factor + [[-_STRIDE], [0], [_STRIDE]]
+        low, shapes[own, 0], high = np.quantile(values, ndtr(scores))
+        # Tied values would give a width of 0.
+        least = 0.02 * np.ptp(np.quantile(values, [0.1, 0.9])) or values.std() or 1.0
+        widths[own] = np.maximum(high - low, least) / (2 * _STRIDE * factor)
+        if as_bells:
+            shapes[own & (kinds == EXPONENT), 1] /= HALF_HEIGHT
+            kinds[own], shapes[own, 2] = BELL, 0.0
+    shapes[:, 1] /= widths
+    order = np.argsort(kinds, kind="stable")
+    places = np.argsort(order).tolist()
+    rules = [[2 * places[slot // 2] for slot in rule] for rule in conditions.rules]
+    return Conditions(kinds[order], conditions.inputs[order], rules), shapes[order], widths[order]
 
 
 def gridded(examples: Examples, n_terms: int, shape: str) -> tuple[Conditions, Floats]:

@@ -54,6 +54,11 @@ def standardized(examples: Examples) -> tuple[Examples, Units, Units]:
     return standard, inputs, outputs
 
 
+def rescaled(data: Examples, units: Units, factors: Floats) -> tuple[Examples, Units]:
+    """The inputs multiplied by `factors`, and their new units."""
+    return data._replace(X=data.X * factors), Units(units.means, units.spreads / factors)
+
+
 class Tiles(NamedTuple):
     """`X` and `Y` are (tiles, columns, rows of a tile). `X` starts with a column of ones."""
 

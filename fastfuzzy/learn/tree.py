@@ -13,14 +13,16 @@ from fastfuzzy.inference.rules import Is, Rule, propositions, quote
 from fastfuzzy.inference.shapes import Shape
 from fastfuzzy.inference.system import System
 from fastfuzzy.inference.terms import Constant
-from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner, RuleRegressor
+from fastfuzzy.learn.base import RandomState, RuleClassifier, RuleLearner
 from fastfuzzy.learn.classes import class_labels
 from fastfuzzy.learn.examples import Examples, distinct_names
 from fastfuzzy.learn.growth import grow
 from fastfuzzy.learn.network import MAX_RULES, Network
+from fastfuzzy.learn.outliers import TemperedRegressor
 from fastfuzzy.learn.partitions import number_names
 from fastfuzzy.learn.sugeno import input_variables, raw_conclusions, raw_shapes, sugeno_system
-from fastfuzzy.learn.tiles import Tiles, Units, standardized
+from fastfuzzy.learn.tails import STRAY, Bulk
+from fastfuzzy.learn.tiles import Tiles, Units, rescaled, standardized
 
 
 class _FuzzyTree(RuleLearner):
@@ -82,6 +84,9 @@ class _FuzzyTree(RuleLearner):
         if finite("min_gain", self.min_gain) < 0:
             raise FuzzyError(f"min_gain must be at least 0, got {self.min_gain!r}")
         data, inputs, outputs = standardized(examples.canonical())
+        bulk = Bulk.of(data.X)
+        if (has_strays := bulk.reaches_beyond(STRAY)).any():
+            data, inputs = rescaled(data, inputs, 1 / np.where(has_strays, bulk.spreads, 1.0))
         rng = check_random_state(self.random_state)
         tree = grow(data, self.max_leaves, self.min_gain, self.n_steps, rng, self._threads)
         terms, claims = _named_branches(tree, examples, inputs)
@@ -97,7 +102,7 @@ class _FuzzyTree(RuleLearner):
         return sugeno_system(examples, input_variables(examples, terms), conditions, conclusions)
 
 
-class FuzzyTreeRegressor(RuleRegressor, _FuzzyTree):
+class FuzzyTreeRegressor(TemperedRegressor, _FuzzyTree):
     """A tree with sigmoid splits, whose centres, widths and leaves are tuned together by back-propagation.
 
     `system_` has a rule for each leaf. `leaf_shares_` has the share of the training rows that each covers,

@@ -30,12 +30,12 @@ def tipper(rules=None, good=None, **options):
     return ff.System([service, food], [tip], rules, conjunction="product", disjunction="sum")
 
 
-def test_mackey_glass(corpus):
+@pytest.mark.parametrize("seed", range(3))
+def test_mackey_glass(corpus, seed):
     table = np.loadtxt(corpus / "tables/series/mackey_glass_jang.csv", delimiter=",", skiprows=1)
-    model = ANFISRegressor(16).fit(table[:500, :4], table[:500, 4])
-    assert (
-        np.sqrt(np.mean((model.predict(table[500:, :4]) - table[500:, 4]) ** 2)) < 0.001
-    )  # Jang has 0.00163
+    model = ANFISRegressor(16, random_state=seed).fit(table[:500, :4], table[:500, 4])
+    errors = model.predict(table[500:, :4]) - table[500:, 4]
+    assert np.sqrt(np.mean(errors**2)) < 0.0008  # Jang has 0.00163
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "bell"])
