@@ -260,7 +260,7 @@ cdef class Miner:
         self.is_bell, self.edges = candidates.is_bell, edges
         self.least_shares, self.shrinkage = candidates.min_support, candidates.shrinkage
         self.rows = Rows(
-            <const Wide*> &self.tiles[0, 0, 0], self.tiles.shape[0],
+            <const Wide*> &self.tiles[0, 0, 0], tiles.n_mined,
             self.tiles.shape[1] - tiles.n_targets - 1, tiles.n_targets,
         )
         self.splits = Splits(

@@ -2,7 +2,7 @@
 
 cdef struct Rows:
     const Wide* tiles  # for each tile: the inputs, the targets, and the square root of the weight
-    Py_ssize_t n_tiles
+    Py_ssize_t n_tiles  # those that are mined; rows that only validate come after them
     int n_inputs
     int n_targets
 

@@ -1,7 +1,7 @@
 """Finds the rules for given partitions, and scores candidate partitions, in compiled code.
 
-A rule stands for a cell of the partitions that the rows occupy. The cells depend on the inputs alone, so all
-splits share them. Every conclusion that is validated comes from the training rows of its own split.
+A rule stands for a cell of the partitions that the rows occupy. The cells depend on the inputs alone, so
+splits can share them. Every conclusion that is validated comes from the training rows of its own split.
 """
 
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ ELSE_WEIGHT = 0.001
 _MOST_TREND_INPUTS = 64
 _MOST_SORTING_INPUTS = 6
 _ROWS_PER_CHUNK = 4000
+_ENOUGH_VALIDATION_ROWS = 2000
+_FARTHEST = 1e50  # in the training rows' deviations; the squares of a validation row must stay finite
 
 
 class Candidates(NamedTuple):
@@ -52,6 +54,7 @@ class Tiles(NamedTuple):
 
     values: Floats  # (tiles, inputs + targets + 1, rows): the last column is the root of the weight
     n_targets: int
+    n_mined: int  # the first tiles, whose rows train in some split
     block_ends: Ints
     counts: Floats  # (blocks, 2 * splits): how often each training and validation part holds each block
     trend_columns: Ints
@@ -92,30 +95,35 @@ class Mined(NamedTuple):
 class Discovery:
     """The examples, laid out for the kernels. It is plain data, and can be sent to another process.
 
-    Without `splits`, all rows train. With `trend`, conclusions share one linear function of the inputs.
+    Sets and cells come from the rows that train in any of the `splits`, and without those all rows train.
+    With `trend`, conclusions share one linear function of the inputs.
     """
 
     def __init__(
         self, examples: Examples, splits: Sequence[Split] | None = None, trend: bool = False
     ) -> None:
         X, Y, weights = examples.X, examples.Y, examples.weights
+        blocks, counts = _blocks(len(X), splits)
+        n_training = np.count_nonzero(counts[:, ::2].any(axis=1))
+        known = slice(None) if splits is None else np.sort(np.concatenate(blocks[:n_training]))
         self.n_rows = len(X)
-        self.quantiles = quantile_table(X, column_ranges(X))
-        self.x_mean, self.x_scale = _mean_and_scale(X, weights)
-        self.y_mean, self.y_scale = _mean_and_scale(Y, weights)
-        if examples.class_counts:
-            self.y_scale = np.ones_like(self.y_scale)
+        self.quantiles = quantile_table(X[known], column_ranges(X[known]))
+        self.x_mean, self.x_scale = _mean_and_scale(X[known], weights[known])
+        self.y_mean = _mean_and_scale(Y[known], weights[known])[0]
+        # Conclusions are linear in a target, so its scale is only the unit of the error.
+        self.y_scale = np.ones(Y.shape[1]) if examples.class_counts else _mean_and_scale(Y, weights)[1]
         self._scaled_quantiles = (self.quantiles - self.x_mean[:, None]) / self.x_scale[:, None]
         table = np.column_stack([X, Y, np.sqrt(weights)])
         table[:, :-1] -= np.concatenate([self.x_mean, self.y_mean])
         table[:, :-1] /= np.concatenate([self.x_scale, self.y_scale])
-        ranked = _by_relevance(table, X.shape[1])
+        np.clip(table, -_FARTHEST, _FARTHEST, out=table)
+        ranked = _by_relevance(table[known], X.shape[1])
         trend_columns = np.sort(ranked[: _MOST_TREND_INPUTS * trend]).astype(np.intc)
-        blocks, counts = _blocks(len(X), splits)
         if splits is not None:
             blocks = [_alike_together(table, block, ranked[:_MOST_SORTING_INPUTS]) for block in blocks]
-        values, block_ends = _tiled(table, blocks)
-        self.tiles = Tiles(values, Y.shape[1], block_ends, counts, trend_columns, ELSE_WEIGHT * trend)
+        values, ends = _tiled(table, blocks)
+        n_mined = int(ends[n_training - 1])
+        self.tiles = Tiles(values, Y.shape[1], n_mined, ends, counts, trend_columns, ELSE_WEIGHT * trend)
 
     def score(self, candidates: Candidates, max_rules: int, threads: int | None = 1) -> Floats:
         """(candidates, 2): the root mean squared validation error, and the number of rules.
@@ -169,6 +177,31 @@ class Discovery:
         )
 
 
+class Validation:
+    """Scores candidates on splits, which share one `Discovery` unless it would tell them what they validate.
+
+    It would if they are in order of time, as later inputs may be earlier outcomes, and if the trend's inputs
+    must be picked by their correlation with the outcomes. Splits that `are_alike`, as shuffled folds are,
+    then stop at a number of validation rows that is enough to rank the candidates.
+    """
+
+    def __init__(self, examples: Examples, splits: Sequence[Split], trend: bool, are_alike: bool) -> None:
+        looks_ahead = not are_alike and all(train.max() < test.min() for train, test in splits)
+        groups = [splits]
+        if looks_ahead or (trend and examples.X.shape[1] > _MOST_TREND_INPUTS):
+            count = -(-_ENOUGH_VALIDATION_ROWS // len(splits[0][1])) if are_alike else None
+            groups = [[split] for split in splits[:count]]
+        self._discoveries = [Discovery(examples, group, trend) for group in groups]
+        weights = np.array([sum(examples.weights[test].sum() for _, test in group) for group in groups])
+        self._shares, self.unit = weights / weights.sum(), float(self._discoveries[0].y_scale.mean())
+
+    def score(self, candidates: Candidates, max_rules: int, threads: int) -> Floats:
+        """As `Discovery.score`, with the most rules that any split has."""
+        scores = np.array([one.score(candidates, max_rules, threads) for one in self._discoveries])
+        squares = (self._shares[:, None] * (scores[..., 0] / self.unit) ** 2).sum(axis=0)
+        return np.column_stack([np.sqrt(squares) * self.unit, scores[..., 1].max(axis=0)])
+
+
 def _mean_and_scale(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """A constant column's mean is exactly its value, and its scale is that of its range."""
     low, high = np.transpose(column_ranges(table))
@@ -196,11 +229,14 @@ def _alike_together(table: Floats, rows: Indices, columns: Indices) -> Indices:
 
 
 def _blocks(n_rows: int, splits: Sequence[Split] | None) -> tuple[list[Indices], Floats]:
-    """Groups of rows that every split treats alike, and how often each part of a split holds each."""
+    """Groups of rows that every split treats alike, and how often each part of a split holds each.
+
+    Those that never train come last.
+    """
     if splits is None:
         return [np.arange(n_rows)], np.ones((1, 2))
     counts = np.array([np.bincount(part, minlength=n_rows) for split in splits for part in split])
-    order = np.lexsort(counts)
+    order = np.lexsort([*counts, ~counts[::2].any(axis=0)])
     order = order[counts.sum(axis=0)[order] > 0]
     blocks = np.split(order, 1 + np.flatnonzero(np.diff(counts[:, order]).any(axis=0)))
     return blocks, np.array([counts[:, block[0]] for block in blocks], dtype=np.float64)

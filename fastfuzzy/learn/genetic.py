@@ -14,8 +14,9 @@ from fastfuzzy.errors import FuzzyError, finite, one_of, whole
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.system import System
 from fastfuzzy.learn.base import RuleClassifier, RuleLearner, RuleRegressor
+from fastfuzzy.learn.blas import one_blas_thread
 from fastfuzzy.learn.chromosomes import Genome, forward_selection
-from fastfuzzy.learn.discovery import Discovery, Split
+from fastfuzzy.learn.discovery import Discovery, Split, Validation
 from fastfuzzy.learn.examples import Examples
 from fastfuzzy.learn.layout import MOST_SETS, SHAPES
 from fastfuzzy.learn.rulebase import Columns, build_system
@@ -41,16 +42,16 @@ class _Fitness:
 
     def __init__(
         self,
-        discovery: Discovery,
+        validation: Validation,
         genome: Genome,
         max_rules: int,
         parsimony: float,
         threads: int,
         client: Any,
     ) -> None:
-        self.genome, score = genome, partial(_score, discovery, genome, max_rules, threads)
+        self.genome, score = genome, partial(_score, validation, genome, max_rules, threads)
         self._score = score if client is None else on_workers(client, score)
-        self.unit = discovery.y_scale.mean()
+        self.unit = validation.unit
         self.price = parsimony * self.unit
         self._known: dict[bytes, Floats] = {}
 
@@ -70,8 +71,10 @@ class _Fitness:
         return chromosomes.astype(np.float64), np.array(list(self._known.values()))
 
 
-def _score(discovery: Discovery, genome: Genome, max_rules: int, threads: int, chromosomes: Floats) -> Floats:
-    return discovery.score(genome.decode(chromosomes), max_rules, threads)
+def _score(
+    validation: Validation, genome: Genome, max_rules: int, threads: int, chromosomes: Floats
+) -> Floats:
+    return validation.score(genome.decode(chromosomes), max_rules, threads)
 
 
 class _GeneticLearner(RuleLearner):
@@ -94,7 +97,9 @@ class _GeneticLearner(RuleLearner):
         With a `dask.distributed.Client`, its workers score the candidates. The model is the same.
         """
         examples = self._examples(X, y, sample_weight)
-        self.system_ = self._learn(examples, given_splits(self.cv, X, y, groups, sample_weight), client)
+        splits = given_splits(self.cv, X, y, groups, sample_weight)
+        with one_blas_thread():
+            self.system_ = self._learn(examples, splits, client)
         return self
 
     def with_rules(self, max_rules: int) -> Self:
@@ -114,12 +119,13 @@ class _GeneticLearner(RuleLearner):
         genome = self._genome(examples.X.shape[1], trend)
         rng = generator(self.random_state)
         distinct = examples.canonical()
+        are_folds = splits is None
         if splits is None:
             sample, splits = folds(distinct, self.cv, rng)
         else:  # a ridge then weighs as much against these rows as against the distinct ones
             sample = examples._replace(weights=examples.weights * (len(distinct.X) / len(examples.X)))
-        discovery = Discovery(sample, splits, trend)
-        fitness = _Fitness(discovery, genome, max_rules - n_else, self.parsimony, self._threads, client)
+        validation = Validation(sample, splits, trend, are_alike=are_folds)
+        fitness = _Fitness(validation, genome, max_rules - n_else, self.parsimony, self._threads, client)
         found = self._search(fitness, rng)
 
         everything = Discovery(distinct, trend=trend)
@@ -128,11 +134,14 @@ class _GeneticLearner(RuleLearner):
         chromosomes, (errors, sizes) = chromosomes[front], scores[front].T
         self._columns = Columns.of(examples)
         # A sample's weakest cells differ from the whole table's, so the validated count is the limit.
-        self._tables = [
+        tables = [
             everything.fit(genome.decode(one[None])._replace(min_support=np.zeros(1)), int(size)).by_support()
             for one, size in zip(chromosomes, sizes, strict=True)
         ]
-        self.front_ = Front(sizes.astype(np.intp) + n_else, errors)
+        sizes = np.array([len(table.support) for table in tables])  # all the rows may occupy fewer cells
+        front = pareto_front(np.column_stack([errors, sizes]))[::-1]
+        self._tables, errors, sizes = [tables[index] for index in front], errors[front], sizes[front]
+        self.front_ = Front(sizes + n_else, errors)
         self.history_: dict[str, Floats] = found.history
         self.population_: Floats = found.population
         self.n_iter_: int = found.nit

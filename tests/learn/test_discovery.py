@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
 
 from fastfuzzy.learn.chromosomes import Genome
-from fastfuzzy.learn.discovery import ELSE_WEIGHT, Discovery
+from fastfuzzy.learn.discovery import ELSE_WEIGHT, Discovery, Validation
 from fastfuzzy.learn.examples import Examples
 from fastfuzzy.learn.layout import BELL, SHAPES, Layout, corners, quantile_table
 from fastfuzzy.learn.rulebase import Columns, build_system
@@ -42,7 +42,9 @@ def naive(rows, splits, candidate, max_rules, trend):
     """The validation error, the rules, and the last split's predictions for all rows."""
     X, weights = rows.X, rows.weights
     layout = Layout._make(field[0] for field in candidate.layout)
-    placed = corners(layout, quantile_table(X, list(zip(X.min(axis=0), X.max(axis=0), strict=True))))
+    known = np.unique(np.concatenate([train for train, _ in splits]))
+    ranges = list(zip(X[known].min(axis=0), X[known].max(axis=0), strict=True))
+    placed = corners(layout, quantile_table(X[known], ranges))
     degrees = [
         memberships(X[:, column], shape, sets[:count])
         for column, shape, count, sets in zip(
@@ -50,7 +52,7 @@ def naive(rows, splits, candidate, max_rules, trend):
         )
     ]
     support = {}
-    for row, weight in enumerate(weights):
+    for row, weight in zip(known, weights[known], strict=True):
         cell = tuple(int(one[row].argmax()) for one in degrees)
         support[cell] = support.get(cell, 0) + weight * np.prod([one[row].max() for one in degrees])
     ranked = sorted(support, key=support.get, reverse=True)[:max_rules]
@@ -61,12 +63,15 @@ def naive(rows, splits, candidate, max_rules, trend):
     ).T
     shares = fired / (fired.sum(axis=1) + trend * ELSE_WEIGHT * (1 - fired.max(axis=1)) + 1e-290)[:, None]
 
-    def standardised(table):
-        mean = np.average(table, axis=0, weights=weights)
-        scale = np.average((table - mean) ** 2, axis=0, weights=weights) ** 0.5
+    def standardised(table, among):
+        mean = np.average(table[among], axis=0, weights=weights[among])
+        scale = np.average((table[among] - mean) ** 2, axis=0, weights=weights[among]) ** 0.5
         return (table - mean) / scale, mean, scale
 
-    Z, (Y, mean, scale) = standardised(X)[0][:, : X.shape[1] * trend], standardised(rows.Y)
+    Z, (Y, mean, scale) = (
+        standardised(X, known)[0][:, : X.shape[1] * trend],
+        standardised(rows.Y, slice(None)),
+    )
     features = np.column_stack([shares, np.ones(len(X)), Z])
     ridges = np.repeat(
         [candidate.shrinkage[0, 0], 1e-9, candidate.shrinkage[0, 1]], [len(cells), 1, Z.shape[1]]
@@ -98,6 +103,20 @@ def test_fitness_is_the_twins(n_rows, splitter, trend):
     for candidate in candidates(5, 8, trend):
         error, cells, _ = naive(rows, splits, candidate, 40, trend)
         np.testing.assert_allclose(discovery.score(candidate, 40)[0], [error, len(cells)], rtol=1e-5)
+
+
+@pytest.mark.parametrize("trend", [False, True])
+def test_a_split_in_order_of_time_knows_no_later_row(trend):
+    rows = examples(240, n_targets=1)
+    rows.X[:] *= np.linspace(1, 3, 240)[:, None]
+    splits = list(TimeSeriesSplit(3).split(rows.X))
+    validation = Validation(rows, splits, trend, are_alike=False)
+    for candidate in candidates(5, 8, trend):
+        errors, cells, _ = zip(*(naive(rows, [one], candidate, 40, trend) for one in splits), strict=True)
+        squares = np.average(np.square(errors), weights=[rows.weights[test].sum() for _, test in splits])
+        np.testing.assert_allclose(
+            validation.score(candidate, 40, 1)[0], [squares**0.5, max(map(len, cells))], rtol=1e-5
+        )
 
 
 def test_rows_may_repeat_in_a_split():

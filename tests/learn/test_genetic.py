@@ -97,6 +97,11 @@ def test_a_splitter_decides_what_is_validated():
     assert quick(cv=GroupKFold(3)).fit(time, wave, groups=np.arange(300) // 100).error_ > 3 * interpolated
 
 
+def test_wide_noise_does_not_look_predictable():
+    noise = np.random.default_rng(0).normal(size=(80, 301))
+    assert quick().fit(noise[:, 1:], noise[:, 0]).error_ > 0.85 * noise[:, 0].std()
+
+
 def test_rows_without_weight_leave_the_splits():
     weights = np.arange(600) % 3 > 0
     kept = quick(cv=[(np.arange(200), np.arange(200, 400))]).fit(X[weights], Y[weights])
