@@ -12,16 +12,17 @@ from sklearn.utils.validation import check_array
 from fastfuzzy.errors import FuzzyError, whole
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.inference.system import System
-from fastfuzzy.learn.base import RuleRegressor
+from fastfuzzy.learn.base import RuleRegressor, check_sizes
 from fastfuzzy.learn.frames import library_of, named
 from fastfuzzy.learn.genetic import GeneticRegressor
 from fastfuzzy.learn.monitor import DriftMonitor, Flag, long_run_variance
-from fastfuzzy.validation import as_fuzzy_error
+from fastfuzzy.validation import as_fuzzy_error, column_names
 
 _HELD_OUT_SHARE = 0.2
 _FEWEST_TO_HOLD_OUT = 100
 _STANDARD_ERRORS = 2.0
 _DEFEATS_TO_SETTLE = 2
+_FEWEST_INDEPENDENT_ROWS = 25
 _LONGEST_STRETCH = 4096
 
 
@@ -46,6 +47,7 @@ class _Contest:
     challenger: RuleRegressor | None = None
     built_at: int = 0
     n_defeats: int = 0
+    old_errors: Floats | None = None  # of the model in service, on the rows that the challenger was made from
 
 
 class AdaptiveRegressor(RuleRegressor):
@@ -100,6 +102,7 @@ class AdaptiveRegressor(RuleRegressor):
         whole("memory", self.memory, whole("window", self.window, 10))
         examples = self._examples(X, y, sample_weight)
         self._names = examples.input_names, examples.output_names
+        self._target_names = column_names(y)
         self._libraries = library_of(X) if hasattr(self, "feature_names_in_") else None, library_of(y)
         deviations = examples.Y.std(axis=0)
         self._y_scale = np.where(deviations > 0, deviations, 1.0) if len(deviations) > 1 else np.ones(1)
@@ -139,16 +142,17 @@ class AdaptiveRegressor(RuleRegressor):
     def _checked(self, X: Any, y: Any) -> Floats:
         """The inputs and the outcomes, side by side."""
         inputs, names = self._rows(X), self._names[1]
-        if len(names) > 1 and library_of(y):
-            frame = nw.from_native(y, eager_only=True, allow_series=True)
-            if isinstance(frame, nw.DataFrame) and set(frame.columns) == set(names):
-                y = frame.select(names).to_numpy()
+        if len(self._target_names) > 1 and (given := column_names(y)):
+            if sorted(given) != sorted(self._target_names):
+                raise FuzzyError(f"y must have the columns {self._target_names}, got {given}")
+            y = nw.from_native(y, eager_only=True).select(self._target_names).to_numpy()
         with as_fuzzy_error():
             outcomes = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         if len(outcomes) != len(inputs) or outcomes.size != len(inputs) * len(names):
             raise FuzzyError(
                 f"y must have {len(inputs)} rows of {len(names)}, got the shape {outcomes.shape}"
             )
+        check_sizes(inputs, outcomes)
         return np.column_stack([inputs, outcomes])
 
     def _grow(self, first_rows: Floats, rows: Floats) -> int:
@@ -181,6 +185,10 @@ class AdaptiveRegressor(RuleRegressor):
     def _advance(self, contest: _Contest) -> None:
         now, memory = self.n_rows_seen_, len(self._recent)
         n_trained = min(contest.built_at - contest.flag.row, memory)
+        # Where inputs wander slowly, a short stretch shows one corner, and a model of that corner would win.
+        persistence = _persistence(self._latest(now - contest.flag.row)[:, : self.n_features_in_])
+        if now - contest.built_at < min(_FEWEST_INDEPENDENT_ROWS * persistence, memory):
+            return
         if contest.challenger is not None:
             trial = self._latest(now - contest.built_at)
             old, new = (self._errors(model.system_, trial) for model in (self, contest.challenger))
@@ -194,16 +202,17 @@ class AdaptiveRegressor(RuleRegressor):
         contest.n_defeats += contest.challenger is not None and n_trained == memory
         if contest.n_defeats == _DEFEATS_TO_SETTLE:
             self._contest = None
-            if self.monitor_.flag:  # nothing better can be had, so this is the new normal
-                self._serve(self.estimator_)
+            # Nothing better could be made of the challenger's rows, so their errors are the new normal.
+            # A change since then has yet to be flagged.
+            if self.monitor_.flag:
+                self._serve(self.estimator_, contest.old_errors)
             return
         learner = (
             deepcopy(self.estimator_) if getattr(self.estimator_, "warm_start", False) else self._fresh()
         )
-        contest.challenger, contest.built_at = (
-            self._fitted(learner, self._latest(now - contest.flag.row)),
-            now,
-        )
+        rows = self._latest(now - contest.flag.row)
+        contest.challenger, contest.built_at = self._fitted(learner, rows), now
+        contest.old_errors = self._errors(self.system_, rows)
 
     @property
     def _step(self) -> int:
@@ -241,3 +250,9 @@ def _has_proved_better(old: Floats, new: Floats) -> bool:
     gains = np.array([old - new, old**2 - new**2])
     means, noise = gains.mean(axis=1), np.sqrt([long_run_variance(one) / len(one) for one in gains])
     return bool((means > 0).all() and (means > _STANDARD_ERRORS * noise).any())
+
+
+def _persistence(X: Floats) -> float:
+    """How many consecutive rows tell as much as one independent row, in the slowest input."""
+    varying = [(column - column[0]) / width for column in X.T if len(X) and (width := np.ptp(column))]
+    return max((long_run_variance(column) / column.var() for column in varying), default=1.0)

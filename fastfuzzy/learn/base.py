@@ -77,9 +77,7 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         )
         with as_fuzzy_error():
             Y, outputs, class_counts = self._encode(y, distinct_names(given_names or default_names))
-        for name, table in (("X", X), ("y", Y)):
-            if (size := max(table.max(), -table.min())) > _LARGEST:
-                raise FuzzyError(f"{name} must hold numbers of at most {_LARGEST:g} in size, got {size:g}")
+        check_sizes(X, Y)
         outputs = distinct_names([*inputs, *outputs])[len(inputs) :]
         examples = Examples(X, Y, weights, inputs, outputs, class_counts)
         return examples.take(slice(None) if examples.weights.all() else examples.weights > 0)
@@ -132,6 +130,12 @@ class RuleClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
             names += class_output_names(target, labels)
         self.classes_: Any = classes if len(classes) > 1 else classes[0]
         return np.hstack(indicators, dtype=np.float64), names, tuple(map(len, classes))
+
+
+def check_sizes(X: Array, Y: Array) -> None:
+    for name, table in (("X", X), ("y", Y)):
+        if (size := float(max(table.max(), -table.min()))) > _LARGEST:
+            raise FuzzyError(f"{name} must hold numbers of at most {_LARGEST:g} in size, got {size:g}")
 
 
 def checked_weights(sample_weight: Any, X: Array) -> Floats:

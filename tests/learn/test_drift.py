@@ -99,6 +99,33 @@ def test_the_old_model_stays_if_no_new_one_is_better():
     assert model.monitor_.flag is None
 
 
+def test_a_change_during_the_last_trial_is_not_taken_for_normal():
+    model = AdaptiveRegressor(WangMendelRegressor()).fit(*rows(np.zeros(5000), 9))
+    X, y = rows(np.repeat([0.0, 1.0], [4500, 6000]))
+    model.partial_fit(X, y + np.random.default_rng(0).normal(0, 1, len(y)))
+    assert model.score(*rows(np.ones(1000), 1)) > 0.8
+
+
+@pytest.mark.parametrize("seed", [1, 8, 12, 15, 33])
+def test_wandering_inputs_never_bring_a_worse_model(seed):
+    rng = np.random.default_rng(seed)
+    X = lfilter([np.sqrt(1 - 0.98**2)], [1, -0.98], rng.normal(size=(22_000, 3)), axis=0)
+    X = np.vstack([X, rng.normal(size=(3000, 3))])
+    y = np.tanh(X[:, 0]) + X[:, 1] / 2 + np.sin(X[:, 2]) + rng.normal(0, 0.1, len(X))
+    model, scores = AdaptiveRegressor(WangMendelRegressor()).fit(X[:2000], y[:2000]), []
+    for part in np.split(np.arange(2000, 22_000), 40):
+        scores.append(model.score(X[22_000:], y[22_000:]))
+        model.partial_fit(X[part], y[part])
+    assert model.flags_
+    assert (np.diff(scores) >= 0).all()
+
+
+@pytest.mark.parametrize("name", ["ANFISRegressor", "AdditiveRegressor", "FuzzyTreeRegressor"])
+def test_any_rule_learner_is_rebuilt(name):
+    model = adaptive(getattr(ff.learn, name)()).partial_fit(*rows(np.repeat([0.0, 1.0], [600, 1000])))
+    assert model.score(*rows(np.ones(1000), 1)) > 0.9
+
+
 @pytest.mark.parametrize("learner", [None, GeneticRegressor(generations=2, warm_start=True, random_state=0)])
 def test_resumes_identically_from_pickles_and_in_any_batches(learner):
     X, y = rows(np.repeat([0.0, 1.0], [1200, 2000]))
@@ -124,6 +151,8 @@ def test_names_survive_a_rebuild_and_columns_go_by_name():
     assert model.n_rebuilds_ > 0
     assert [one.name for one in model.system_.inputs + model.system_.outputs] == [*X, *Y]
     assert model.score(X[3000:], Y[3000:]) > 0.9
+    with pytest.raises(ff.FuzzyError, match="must have the columns"):
+        model.partial_fit(X, Y.rename(columns={"sales": "profit"}))
 
 
 def test_refusals_lose_nothing():
@@ -132,6 +161,7 @@ def test_refusals_lose_nothing():
         ([[0, 0]], [np.nan], "NaN"),
         ([[0, 0]], [1, 2], "1 rows of 1"),
         ([[0]], [1], "features"),
+        ([[0, 0]], [1e200], "at most 1e"),
     ]:
         with pytest.raises(ff.FuzzyError, match=message):
             model.partial_fit(X, y)
