@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from fastfuzzy.errors import FuzzyError, one_of, whole
@@ -15,8 +16,11 @@ from fastfuzzy.learn.examples import Indices
 from fastfuzzy.learn.frames import library_of, named
 from fastfuzzy.learn.genetic import GeneticRegressor
 from fastfuzzy.progress import progress
+from fastfuzzy.validation import as_fuzzy_error
 
 Lags = int | Sequence[int]
+
+_NAMELESS = ("y", "0")  # what a lone series or column of numbers is called
 
 
 class Lagged(NamedTuple):
@@ -29,7 +33,7 @@ class Lagged(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """One value for each step ahead, and its evidence, which is NaN unless the estimator has a `system_`."""
+    """One value for each step ahead, and its evidence, which is NaN unless a rule learner made it."""
 
     values: Floats
     evidence: Floats
@@ -152,6 +156,8 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, series: _Series) -> Self:
         template = GeneticRegressor() if self.estimator is None else self.estimator
+        if not isinstance(template, BaseEstimator) or is_classifier(template):
+            raise FuzzyError(f"estimator must be a scikit-learn regressor, got {template!r:.200}")
         tables = [series.lagged(step + 1) for step in range(whole("horizon", self.horizon, 1))]
         self.estimators_ = [
             clone(template).fit(
@@ -168,10 +174,17 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         rows = named(X, self.feature_names_, self._last_rows.library)
         results = np.full((2, len(X), len(self.estimators_)), np.nan)
         for step, model in enumerate(self.estimators_):
-            results[0, :, step] = model.predict(rows)
-            if hasattr(model, "system_"):
-                results[1, :, step] = model.system_.evidence(X)
+            results[0, :, step], results[1, :, step] = model.predict(rows), _evidence(model, rows)
         return results
+
+
+def _evidence(model: Any, rows: Any) -> Any:
+    """That of a rule learner, which may be the outcome of a search or the end of a pipeline."""
+    if hasattr(model, "best_estimator_"):
+        return _evidence(model.best_estimator_, rows)
+    if isinstance(model, Pipeline):
+        return _evidence(model[-1], model[:-1].transform(rows) if len(model) > 1 else rows)
+    return model.system_.evidence(np.asarray(rows)) if hasattr(model, "system_") else np.nan
 
 
 def backtest(
@@ -202,8 +215,9 @@ def backtest(
 
 
 def _read(data: Any, lags: Any, target: Any, any_name: bool = False) -> _Series:
-    """With `any_name`, a lone series is the target whatever it is called."""
+    """With `any_name`, a lone series is the target, unless both have names and those differ."""
     given = _columns(data)
+    any_name = any_name and not {target, *given}.isdisjoint(_NAMELESS)
     if len(given) == 1 and (target is None or any_name):
         target = next(iter(given)) if target is None else target
         given = {str(target): next(iter(given.values()))}
@@ -221,8 +235,11 @@ def _read(data: Any, lags: Any, target: Any, any_name: bool = False) -> _Series:
 
 
 def _columns(data: Any) -> dict[str, Any]:
-    if library_of(data):
+    with as_fuzzy_error():
+        library = library_of(data)
+    if library:
         wrapped = nw.from_native(data, eager_only=True, allow_series=True)
+        _check_order(wrapped)
         if isinstance(wrapped, nw.Series):
             return {str(wrapped.name or "y"): wrapped.to_numpy()}
         return {str(column.name): column.to_numpy() for column in wrapped.iter_columns()}
@@ -232,8 +249,24 @@ def _columns(data: Any) -> dict[str, Any]:
     return {str(index): column for index, column in enumerate(table.T)} if table.ndim == 2 else {"y": table}
 
 
+def _check_order(table: Any) -> None:
+    """Rows that run newest first would forecast the past from the future. An index of dates comes first."""
+    index = nw.maybe_get_index(table)
+    if hasattr(index, "year"):
+        clocks = [np.asarray(index)]
+    else:
+        columns = table.iter_columns() if isinstance(table, nw.DataFrame) else []
+        clocks = [column.to_numpy() for column in columns if column.dtype in (nw.Date, nw.Datetime)]
+    steps_back = [np.flatnonzero(times[1:] <= times[:-1]) for times in clocks]
+    if clocks and all(map(len, steps_back)):
+        times, row = clocks[0], steps_back[0][0]
+        raise FuzzyError(
+            f"the rows must be in order of time, oldest first, but {times[row + 1]} follows {times[row]}"
+        )
+
+
 def _checked_lags(lags: Any) -> list[int]:
-    listed = list(lags) if np.ndim(lags) else range(1, whole("lags", lags, 1, 100_000) + 1)
+    listed = list(lags) if np.iterable(lags) else range(1, whole("lags", lags, 1, 100_000) + 1)
     if not listed:
         raise FuzzyError("a list of lags must not be empty")
     return sorted({whole("a lag", lag, 1) for lag in listed})

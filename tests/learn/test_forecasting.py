@@ -7,11 +7,15 @@ import polars as pl
 import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fastfuzzy as ff
 from fastfuzzy.learn import Forecaster, WangMendelRegressor, backtest, lagged
 
 WAVE = np.sin(np.arange(120) * 0.5)
+DAYS = pd.date_range("2020", periods=120)
 
 
 def test_lagged_by_hand():
@@ -51,6 +55,22 @@ def test_the_future_cannot_change_a_forecast(options):
     assert (one.values[~is_before] != other.values[~is_before]).all()
 
 
+def test_a_lone_series_may_have_dates_but_not_another_name():
+    sales = pd.Series(WAVE, DAYS.tz_localize("UTC"), name="sales")
+    model = Forecaster(LinearRegression(), lags=2).fit(sales)
+    assert model.predict(WAVE).values == model.predict(sales).values
+    with pytest.raises(ff.FuzzyError, match="unknown column 'sales'"):
+        model.predict(sales.rename("price"))
+
+
+def test_evidence_comes_through_pipelines_and_searches():
+    plain = Forecaster(WangMendelRegressor(3), lags=2).fit(WAVE).predict()
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), WangMendelRegressor()), {"wangmendelregressor__n_sets": [3]}
+    )
+    np.testing.assert_allclose(Forecaster(search, lags=2).fit(WAVE).predict(), plain)
+
+
 def test_backtest_by_hand():
     result = backtest(
         Forecaster(DummyRegressor(), lags=1, horizon=2), np.arange(7), 4, refit_every=2, window=3
@@ -71,7 +91,13 @@ def test_backtest_by_hand():
         ({"a": WAVE, "b": WAVE}, {}, "target must name"),
         ({"sales": WAVE}, {"target": "sale"}, "did you mean 'sales'"),
         ({"a": WAVE, "b": WAVE[1:]}, {"target": "a"}, "equally long"),
-        (pd.DataFrame({"a": WAVE, "day": pd.date_range("2020", periods=120)}), {"target": "a"}, "'day'"),
+        (pd.DataFrame({"a": WAVE, "day": DAYS}), {"target": "a"}, "'day'"),
+        (pd.Series(WAVE, DAYS[::-1]), {}, "oldest first"),
+        (pd.Series(WAVE, DAYS.to_period("M")), {}, "2020-01 follows 2020-01"),
+        (pl.DataFrame({"a": WAVE, "day": DAYS.values[::-1]}), {"target": "a", "lags": {"a": 1}}, "oldest"),
+        (pd.DataFrame(np.ones((9, 2)), columns=["a", "a"]), {}, "unique"),
+        (WAVE, {"lags": [[1], [2, 3]]}, "a lag"),
+        (WAVE, {"estimator": ff.learn.WangMendelClassifier()}, "regressor"),
     ],
 )
 def test_refusals(data, options, message):
