@@ -148,7 +148,7 @@ class _GeneticLearner(RuleLearner):
         return self._choose(int(np.argmin(errors + fitness.price * sizes)))
 
     def _genome(self, n_inputs: int, trend: bool) -> Genome:
-        if not len(shapes := [self.shapes] if isinstance(self.shapes, str) else self.shapes):
+        if not len(shapes := np.ravel(self.shapes).tolist()):
             raise FuzzyError(f"shapes must hold at least one of {SHAPES}, got {self.shapes!r}")
         return Genome(
             n_inputs,

@@ -51,7 +51,7 @@ def given_splits(cv: Any, X: Any, y: Any, groups: Any, sample_weight: Any) -> li
         has_weight = np.broadcast_to(weights > 0, len(np.asarray(y)))
         positions = np.where(has_weight, has_weight.cumsum() - 1, -1)
         splits = [(positions[np.asarray(train)], positions[np.asarray(test)]) for train, test in parts]
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, TypeError) as error:
         raise FuzzyError(f"cv cannot split these rows: {error}") from None
     if len(splits) > MOST_SPLITS:
         raise FuzzyError(f"cv must give at most {MOST_SPLITS:,} splits, but {cv!r:.100} gives more")

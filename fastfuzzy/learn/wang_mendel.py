@@ -80,7 +80,7 @@ class _WangMendelLearner(RuleLearner):
             raise FuzzyError(f"overlap must be above 0 and below 1, got {self.overlap!r}")
         if not 0 <= finite("min_support", self.min_support) <= 1:
             raise FuzzyError(f"min_support must be a share from 0 to 1, got {self.min_support!r}")
-        counts = list(self.n_sets) if np.ndim(self.n_sets) else [self.n_sets] * n_inputs
+        counts = list(self.n_sets) if np.iterable(self.n_sets) else [self.n_sets] * n_inputs
         if len(counts) != n_inputs:
             raise FuzzyError(f"n_sets must be one number or {n_inputs}, one an input, got {len(counts)}")
         return np.array([whole("n_sets", count, 2, MOST_SETS) for count in counts])

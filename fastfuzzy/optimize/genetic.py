@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult
 
 from fastfuzzy.errors import FuzzyError, finite, whole
@@ -69,6 +69,9 @@ def genetic_algorithm(
     `history` has the first objective's "best" and "median" and the "evaluations" so far, for the start and
     after each of the `nit` generations. `nfev` counts evaluations.
     """
+    for what, function in (("objective", objective), ("repair", repair), ("callback", callback)):
+        if not callable(function) and (function is not None or what == "objective"):
+            raise FuzzyError(f"{what} must be a function, got {function!r:.200}")
     genes = Genes(bounds, integrality)
     size, generations = whole("population", population, 2), whole("generations", generations, 0)
     elite = min(whole("elite", elite, 1), size)
@@ -79,7 +82,10 @@ def genetic_algorithm(
     for what, chance in (("crossover", np.array(crossover)), ("mutation", rates)):
         if not ((chance >= 0) & (chance <= 1)).all():
             raise FuzzyError(f"{what} must be from 0 to 1, got {chance.min():g} to {chance.max():g}")
-    generator = np.random.default_rng(rng)
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise FuzzyError(f"rng must be a seed of 0 or more, a NumPy generator or None, got {rng!r}") from None
     score = objective if vectorized else partial(_each, objective)
     search = _Search(score if client is None else on_workers(client, score), repair, size, elite)
 
@@ -130,7 +136,12 @@ class _Search:
     def unseen(self, chromosomes: Floats, most: int | None = None) -> Floats:
         """The first `most` that are new after repair, which are then no longer new."""
         if self.repair is not None and len(chromosomes):
-            chromosomes = np.asarray(self.repair(chromosomes), dtype=np.float64) + 0.0
+            repaired = _as_array(self.repair(chromosomes))
+            if repaired.shape != chromosomes.shape or repaired.dtype.kind not in "biuf":
+                raise FuzzyError(
+                    f"repair must give numbers of shape {chromosomes.shape}, got {repaired!r:.200}"
+                )
+            chromosomes = repaired.astype(np.float64) + 0.0
         kept: list[int] = []
         for index, chromosome in enumerate(chromosomes):
             if len(kept) == most:
@@ -192,13 +203,21 @@ class _Search:
 
     def _scored(self, chromosomes: Floats) -> Floats:
         given = chromosomes.copy()
-        scores = np.asarray(self.objective(given))
-        if scores.dtype.kind not in "biuf" or scores.ndim not in (1, 2) or len(scores) != len(given):
+        scores = _as_array(self.objective(given))
+        has_rows = scores.ndim in (1, 2) and len(scores) == len(given) and scores.size
+        if scores.dtype.kind not in "biuf" or not has_rows:
             raise FuzzyError(
                 f"the objective must give a number or a row of numbers for each of {len(given)} chromosomes, "
                 f"got {scores.dtype} values of shape {scores.shape}"
             )
         return np.where(np.isnan(scores), np.inf, scores).astype(np.float64).reshape(len(given), -1)
+
+
+def _as_array(answer: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(answer)
+    except ValueError:  # rows of unequal length
+        return np.fromiter(answer, object)
 
 
 def _each(objective: Callable[[Floats], ArrayLike], chromosomes: Floats) -> Any:

@@ -128,6 +128,8 @@ def test_the_system_saves(tuned, tmp_path):
         ({"cv": "five"}, "cv"),
         ({"cv": [([0], [5000])]}, "cannot split"),
         ({"cv": LeaveOneOut()}, "at most 1,000 splits"),
+        ({"cv": GroupKFold}, "cannot split"),
+        ({"shapes": None}, "unknown shape"),
         ({"shapes": []}, "shapes"),
         ({"shapes": ["belle"]}, "did you mean 'bell'"),
         ({"max_rules": 5000}, "max_rules"),

@@ -108,6 +108,12 @@ def test_nan_is_worst():
         ({"mutation": 2}, "mutation"),
         ({"start": [[1, 2]]}, "start"),
         ({"objective": lambda x: None}, "must give a number"),
+        ({"objective": lambda x: []}, "must give a number"),
+        ({"objective": lambda x: [1, 2][: 1 + int(x[0] > 0.5)], "rng": 0}, "must give a number"),
+        ({"objective": None}, "objective must be a function"),
+        ({"callback": 3}, "callback must be a function"),
+        ({"repair": lambda chromosomes: None}, "repair must give"),
+        ({"rng": -1}, "rng"),
         ({"objective": np.sum, "vectorized": True}, "must give a number"),
     ],
 )
