@@ -44,7 +44,11 @@ def crowd(n_agents, has_own=False, rewired=None, dtype="float64"):
     return given
 
 
-def obesity(folder, n_agents, p, seed=0, tanh=math.tanh):
+def _tanh_outside(z):
+    return z if 0 <= z <= 1 else math.tanh(z)
+
+
+def obesity(folder, n_agents, p, seed=0):
     """The arguments for the obesity model of Giabbanelli and others, from the tables in `folder`."""
     import networkx as nx
 
@@ -52,7 +56,7 @@ def obesity(folder, n_agents, p, seed=0, tanh=math.tanh):
     model = ff.maps.CognitiveMap.from_edges(
         [(cause, effect, float(weight)) for cause, effect, weight in rows],
         rule="modified",
-        squash=lambda z: z if 0 <= z <= 1 else tanh(z),
+        squash=_tanh_outside,
     )
     ages, incomes = np.loadtxt(folder / "age_related.txt"), np.loadtxt(folder / "income.txt")
     age = rng.choice(ages, n_agents, p=ages[:, 1] / ages[:, 1].sum()).T

@@ -37,11 +37,12 @@ def _sigmoid_into(negated, out):
 
 
 def own_tick(X, weights, block):
+    """Products with matrices of ones are NumPy's fastest way to spread the causes and to sum by effect."""
     causes, effects = np.nonzero(small_weights())
-    into_effects, total = -np.eye(20)[effects], 0
+    from_causes, into_effects, total = np.eye(20)[causes].T.copy(), -np.eye(20)[effects], 0
     for start in range(0, len(X), block):
         x = X[start : start + block]
-        terms = x[:, causes]
+        terms = x @ from_causes
         terms *= weights[start : start + block]
         total += _sigmoid_into(terms @ into_effects, x)
     return total / len(X)

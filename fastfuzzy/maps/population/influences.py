@@ -164,7 +164,8 @@ def _decide(
     inputs = np.empty((len(reads), len(scene.states)))
     for column, (at, is_heard) in zip(inputs, reads, strict=True):
         if is_heard:
-            mean_of_neighbors(scene.network, scene.board[at], scene.first, column)
+            mean_of_neighbors(scene.network, scene.board[at], 0, column)
+            np.copyto(column, scene.board[at, scene.first :][: len(column)], where=np.isnan(column))
         else:
             column[:] = scene.states[:, at]
     personal[rows] = system.evaluate(inputs.T, threads=1).T

@@ -22,7 +22,7 @@ from fastfuzzy.maps.lanes import (
     width_of,
 )
 from fastfuzzy.maps.population.acting import is_chosen, moved, read_action, strength_of
-from fastfuzzy.maps.population.agenda import HOLDS, KIND, TARGET
+from fastfuzzy.maps.population.agenda import HOLDS, KIND, NONE, SETTINGS, TARGET
 
 # The scratch has the gauges, planes for the sums and for spare values, and then the two tiles. Each tile has
 # two planes for its states, and rows that an agent takes to the pool: its origin, masks and weights.
@@ -63,9 +63,14 @@ def _take_actions(
         number, wanted = due[index], goals[index][first - start :]
         kind, action = actions.codes[number, KIND], read_action(actions, number)
         values = rows_from(tile, actions.codes[number, TARGET])
-        for lane in range(count):
-            strength = strength_of(kind, action, actions, np.uint64(first + lane))
-            values[0, lane] = moved(kind, values[0, lane], wanted[lane], strength)
+        if actions.codes[number, SETTINGS] == NONE:  # One strength for all lets the loop vectorise.
+            strength = strength_of(kind, action, actions, np.uint64(first))
+            for lane in range(count):
+                values[0, lane] = moved(kind, values[0, lane], wanted[lane], strength)
+        else:
+            for lane in range(count):
+                strength = strength_of(kind, action, actions, np.uint64(first + lane))
+                values[0, lane] = moved(kind, values[0, lane], wanted[lane], strength)
         if actions.codes[number, HOLDS]:
             for lane in range(count):
                 masks[number, lane] = is_chosen(actions, number, np.uint64(first + lane))
@@ -177,8 +182,12 @@ def take_tick(
                 store_rows(turn.out, first, count, old)
             for row in range(len(ledger.sources)):
                 source, shown = ledger.sources[row], turn.shown[row]
-                for lane in range(count):
-                    shown[np.uint64(agents[lane])] = old[source, lane]
+                if is_fresh:
+                    for lane in range(count):
+                        shown[np.uint64(first + lane)] = old[source, lane]
+                else:
+                    for lane in range(count):
+                        shown[agents[lane]] = old[source, lane]
             for lane in range(count, width):
                 gauges[_MOVE, lane] = np.inf
             for concept in range(n_concepts):

@@ -12,30 +12,34 @@ from numba.core.errors import NumbaError
 from fastfuzzy.errors import FuzzyError
 from fastfuzzy.inference.columns import Array
 from fastfuzzy.jit import bits, compiled, uniform
-from fastfuzzy.maps.lanes import prefetch
+from fastfuzzy.maps.lanes import ALIGNMENT, prefetch
 from fastfuzzy.maps.population.acting import goal_of, read_action, weighted_mean
-from fastfuzzy.maps.population.agenda import IMITATE, KIND, MEAN, SOURCE, THRESHOLD, Scene
+from fastfuzzy.maps.population.agenda import IMITATE, KIND, MEAN, SOURCE, Scene
 
-_CACHED_BYTES = 1 << 22
-_AHEAD = 8  # agents
+_CACHED_BYTES, _LAST_CACHE_BYTES = 1 << 21, 1 << 24
+_AHEAD = np.uint64(8)  # agents
 
 
-@compiled(inline=True)
-def _fetch_ahead(network: Any, values: Array, agent: int) -> None:
-    """Now and then, start fetching what the next few agents will hear."""
-    if agent % _AHEAD == 0 and values.nbytes > _CACHED_BYTES and agent + 2 * _AHEAD < len(network.starts):
-        first, last = network.starts[agent + _AHEAD], network.starts[agent + 2 * _AHEAD]
-        for link in range(np.uint64(first), np.uint64(last)):
-            prefetch(values, np.int64(network.neighbors[link]) * values.itemsize)
+@compiled(allocates=False)
+def mean_of_neighbors(network: Any, values: Array, start: int, out: Array) -> None:
+    """For each agent from `start`, the `weighted_mean`. One with no neighbours gets NaN."""
+    starts, is_distant = network.starts[start:], values.nbytes > _CACHED_BYTES
+    if is_distant and values.nbytes <= min(_LAST_CACHE_BYTES, len(out) * ALIGNMENT):
+        # Reading all the values in order is far faster than meeting them one by one in memory.
+        for offset in range(0, values.nbytes, ALIGNMENT):
+            prefetch(values, offset)
+    for agent in range(np.uint64(len(out))):
+        if is_distant and not agent % _AHEAD and agent + _AHEAD + _AHEAD < np.uint64(len(starts)):
+            for link in range(np.uint64(starts[agent + _AHEAD]), np.uint64(starts[agent + _AHEAD + _AHEAD])):
+                prefetch(values, np.int64(network.neighbors[link]) * values.itemsize)
+        first, last = np.uint64(starts[agent]), np.uint64(starts[agent + np.uint64(1)])
+        out[agent] = weighted_mean(network, values, first, last, None)
 
 
 @compiled(inline=True)
 def _fill(kind: int, number: int, actions: Any, network: Any, turn: Any, start: int, out: Array) -> None:
     action, board, offset, key = read_action(actions, number), turn.board, turn.offset, turn.key
-    values = board[actions.codes[number, SOURCE]]
     for index in range(len(out)):
-        if kind in (MEAN, THRESHOLD):
-            _fetch_ahead(network, values, start + index)
         out[index] = goal_of(kind, action, actions, network, board, offset, key, np.uint64(start + index))
 
 
@@ -45,22 +49,12 @@ def find_goals(actions: Any, network: Any, turn: Any, start: int, goals: Array) 
     for index in range(len(turn.due)):
         number = turn.due[index]
         kind = actions.codes[number, KIND]
-        # A constant kind gets a loop of its own.
         if kind == MEAN:
-            _fill(MEAN, number, actions, network, turn, start, goals[index])
-        elif kind == IMITATE:
+            mean_of_neighbors(network, turn.board[actions.codes[number, SOURCE]], start, goals[index])
+        elif kind == IMITATE:  # A constant kind gets a loop of its own.
             _fill(IMITATE, number, actions, network, turn, start, goals[index])
         else:
             _fill(kind, number, actions, network, turn, start, goals[index])
-
-
-@compiled(allocates=False)
-def mean_of_neighbors(network: Any, values: Array, offset: int, out: Array) -> None:
-    for agent in range(len(out)):
-        first, last = np.uint64(network.starts[agent]), np.uint64(network.starts[agent + 1])
-        _fetch_ahead(network, values, agent)
-        is_alone = first == last
-        out[agent] = values[offset + agent] if is_alone else weighted_mean(network, values, first, last, None)
 
 
 def consult(function: Any, is_one: bool, scene: Scene, sources: Array, stream: int, out: Array) -> None:

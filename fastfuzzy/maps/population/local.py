@@ -1,6 +1,7 @@
 """Running ticks on this process's threads."""
 
 from functools import partial
+from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,8 +15,8 @@ from fastfuzzy.threads import count_threads, run_in_chunks
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
-_CHUNK_WORK = 1 << 27  # multiplications
-_MOST_GOALS = 1 << 19  # in a chunk
+_CHUNK_WORK = 1 << 29  # multiplications
+_MOST_GOALS = 1 << 20  # in a chunk
 _MOST_PROPOSED = 1 << 15  # agents, whose inputs to a decision stay in the cache
 _LEAST_SHARED = 1 << 13  # agents that are worth a thread
 
@@ -65,6 +66,7 @@ class Sweeper:
         self._traits, self._actions = _all_frozen(plan.traits), _all_frozen(actions)
         sizes = (n_concepts, len(plan.ticks), plan.traits.weights.shape[1], self.runner.width)
         self._make_scratch = partial(make_scratch, *sizes, dtype)
+        self._rooms: dict[int, Any] = {}
         self._work = (len(self.runner.edges.weights) + 10 * n_concepts) * (plan.pace.steps + 1)
 
     def sweep(
@@ -81,7 +83,7 @@ class Sweeper:
                 network = self._network._replace(starts=self._network.starts[start : stop + 1])
                 scene = Scene(turn.states[start:stop], network, turn.board, plan.first + start, turn.key)
                 propose(scene, self._proposed[:, start:stop])
-            goals = np.empty((len(due), stop - start))
+            goals = self._room_for(len(due), stop - start)
             if len(due):
                 find_goals(self._actions, self._network, turn, start, goals)
             task = (self._thinking, pace, self._traits, self._actions, goals, turn, self.ledger)
@@ -96,6 +98,12 @@ class Sweeper:
             work, plan.n_agents, plan.block * -(-plan.n_agents // (n_chunks * plan.block)), n_threads
         )
         return Sums(self.ledger.totals, self.ledger.by_group)
+
+    def _room_for(self, n_rows: int, n_columns: int) -> Array:
+        """This thread's own array. A new one in each tick would cost its page faults again."""
+        if len(room := self._rooms.get(get_ident(), ())) <= n_rows * n_columns:
+            room = self._rooms[get_ident()] = np.empty(n_rows * n_columns + 1)
+        return room[: n_rows * n_columns].reshape(n_rows, n_columns)  # type: ignore[no-any-return]
 
 
 class Local:

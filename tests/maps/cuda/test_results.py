@@ -17,7 +17,7 @@ pytestmark = [
 ]
 
 IS_SIMULATED = "simulator" in cuda.is_available.__module__
-N_STATES = 19 if IS_SIMULATED else 300
+N_STATES = 17 if IS_SIMULATED else 300
 
 
 @pytest.mark.parametrize(
