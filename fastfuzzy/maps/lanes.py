@@ -293,9 +293,16 @@ def load_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
     """Give each of `count` rows of a C-ordered matrix a lane. Spare lanes repeat the last row."""
     width, n_columns = width_of(tile), matrix.shape[1]
     if width > 1 and count == width and n_columns >= _BLOCK:
+        # Rows of this length, such as own weights, arrive sooner if a few lines are asked for with each square.
+        is_paced, size = 256 < matrix.strides[0] <= 2048, _item_size(matrix)
         for lane in range(0, width, _BLOCK):
-            _prefetch_rows(matrix, first + lane + width, _BLOCK)
+            if not is_paced:
+                _prefetch_rows(matrix, first + lane + width, _BLOCK)
+            ahead = (first + lane + 2 * _BLOCK) * matrix.strides[0]
             for column in range(0, n_columns, _BLOCK):
+                if is_paced:
+                    for offset in range(0, _BLOCK * _BLOCK * size, ALIGNMENT):
+                        prefetch(matrix, ahead + column * _BLOCK * size + offset)
                 _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, True)
     else:
         for column in range(n_columns):

@@ -85,7 +85,7 @@ class Agenda:
 
     def setting(self, what: str, value: Any, is_share: bool = False) -> float | Row:
         """One number, or one for each agent."""
-        values = np.array(finite(what, value)) if np.ndim(value) == 0 else real_array(value, what)
+        values = np.array(finite(what, value)) if np.isscalar(value) else real_array(value, what)
         if values.shape not in ((), (self.n_agents,)):
             raise FuzzyError(f"{what} must be a number, or {self.n_agents:,} of them; got {values.shape}")
         low, high = finite(what, values.min()), finite(what, values.max())

@@ -46,6 +46,8 @@ def read_groups(groups: Any, n_agents: int) -> tuple[Array, Array]:
     if groups is None:
         return np.empty(0, np.int64), np.empty(0, np.uint32)
     given = np.asarray(groups)
+    if given.dtype.kind == "U" and not isinstance(groups, np.ndarray):
+        given = np.asarray(groups, object)  # NumPy has turned any number or NaN among the labels into text.
     if given.shape != (n_agents,):
         raise FuzzyError(f"groups must have a label for each of {n_agents:,} agents, got {given.shape}")
     try:

@@ -193,6 +193,8 @@ def test_an_interrupted_tick_is_finished_later(monkeypatch):
         ({"groups": [0, 1]}, "a label for each"),
         ({"groups": [0, np.nan] * 25}, "none missing"),
         ({"groups": ["a", None] * 25}, "none missing"),
+        ({"groups": ["a", np.nan] * 25}, "none missing"),
+        ({"influences": [NeighborMean("a", strength=[[1], [1, 1]])]}, "strength"),
         ({"influences": [NeighborMean("z")]}, "unknown concept 'z'"),
         ({"influences": [NeighborMean("a", strength=1.5)]}, "from 0 to 1"),
         ({"influences": [Imitation("a", chance=[0.5])]}, "or 50 of them"),
