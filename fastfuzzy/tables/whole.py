@@ -16,7 +16,7 @@ from fastfuzzy.tables.numbers import MISSING, Reader
 
 _JUDGED_ROWS = 10_000
 _DATE = r"\d\d?\.\d\d?\.\d|\d{4}\.\d\d?\.\d"
-_NUMBER = re.compile(f"(?!{_DATE})" + r"[-+\N{MINUS SIGN}]?([\d.,]*\d\.?(e[-+]?\d+)?|inf)|true|false")
+_NUMBER = re.compile(f"(?!{_DATE})" + r"[-+\N{MINUS SIGN}]?([\d.,]*\d\.?(e[-+]?\d+)?|inf)")
 _NO_TEXT = {*MISSING, "nan"} - {"none"}  # "none" is a common answer
 
 

@@ -75,6 +75,11 @@ def test_two_numbers_are_classes_and_coded_columns_stay_numbers(firms, fit, eval
     assert evaluate(coded.drop(columns="sales"))[0]["sector_café"].tolist() == coded["sector=café"].tolist()
 
 
+def test_true_and_false_stay_labels(firms, fit, evaluate):
+    assert fit(firms.assign(big=firms.sales > 7), "-t", "big")[0] == 0
+    assert list(evaluate(firms)[0]) == ["big", "big=False", "big=True"]
+
+
 def test_what_is_left_out_is_reported(firms, fit, tmp_path):
     firms = firms.assign(name=[f"firm {n}" for n in range(90)], year=2020, remark=None, id=range(90))
     firms["day"] = pd.date_range("2020-01-01", periods=90).strftime("%d.%m.%Y")
