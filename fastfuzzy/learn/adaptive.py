@@ -23,6 +23,7 @@ _FEWEST_TO_HOLD_OUT = 100
 _STANDARD_ERRORS = 2.0
 _DEFEATS_TO_SETTLE = 2
 _FEWEST_INDEPENDENT_ROWS = 25
+_WANDERING_PERSISTENCE = 10
 _LONGEST_STRETCH = 4096
 
 
@@ -45,7 +46,9 @@ class _Contest:
 
     flag: Flag
     challenger: RuleRegressor | None = None
-    built_at: int = 0
+    n_trained: int = 0
+    trial_start: int = 0
+    has_won_once: bool = False
     n_defeats: int = 0
     old_errors: Floats | None = None  # of the model in service, on the rows that the challenger was made from
 
@@ -177,27 +180,31 @@ class AdaptiveRegressor(RuleRegressor):
         self.n_rows_seen_ += len(rows)
         if flag and not was_flagged:
             self.flags_.append(flag._replace(row=self.n_rows_seen_ - self.monitor_.n_rows + flag.row))
-            self._contest = _Contest(self.flags_[-1], built_at=self.flags_[-1].row)
+            self._contest = _Contest(self.flags_[-1], trial_start=self.flags_[-1].row)
         if self._contest and self.n_rows_seen_ % self._step == 0:
             self._advance(self._contest)
         return len(rows)
 
     def _advance(self, contest: _Contest) -> None:
-        now, memory = self.n_rows_seen_, len(self._recent)
-        n_trained = min(contest.built_at - contest.flag.row, memory)
+        now, memory, n_trained = self.n_rows_seen_, len(self._recent), contest.n_trained
         # Where inputs wander slowly, a short stretch shows one corner, and a model of that corner would win.
         persistence = _persistence(self._latest(now - contest.flag.row)[:, : self.n_features_in_])
-        if now - contest.built_at < min(_FEWEST_INDEPENDENT_ROWS * persistence, memory):
+        if now - contest.trial_start < min(_FEWEST_INDEPENDENT_ROWS * persistence, memory):
             return
         if contest.challenger is not None:
-            trial = self._latest(now - contest.built_at)
+            trial = self._latest(now - contest.trial_start)
             old, new = (self._errors(model.system_, trial) for model in (self, contest.challenger))
             if _has_proved_better(old, new):
+                # If the usual row gains little, one excursion of the inputs may have won, so try again.
+                is_clear = np.median(old) > (1 + self.monitor_.threshold) * np.median(new)
+                if persistence > _WANDERING_PERSISTENCE and not (is_clear or contest.has_won_once):
+                    contest.trial_start, contest.has_won_once = now, True
+                    return
                 errors = (float(np.sqrt(np.mean(one**2))) for one in (old, new))
                 self.rebuilds_.append(Rebuild(now, contest.flag, n_trained, *errors))
                 self._serve(contest.challenger)
                 contest.challenger, contest.n_defeats = None, 0
-        if now - contest.built_at < max(min(n_trained, memory // 2), self._step // 2):
+        if now - contest.trial_start < max(min(n_trained, memory // 2), self._step // 2):
             return
         contest.n_defeats += contest.challenger is not None and n_trained == memory
         if contest.n_defeats == _DEFEATS_TO_SETTLE:
@@ -211,7 +218,8 @@ class AdaptiveRegressor(RuleRegressor):
             deepcopy(self.estimator_) if getattr(self.estimator_, "warm_start", False) else self._fresh()
         )
         rows = self._latest(now - contest.flag.row)
-        contest.challenger, contest.built_at = self._fitted(learner, rows), now
+        contest.challenger, contest.n_trained = self._fitted(learner, rows), len(rows)
+        contest.trial_start, contest.has_won_once = now, False
         contest.old_errors = self._errors(self.system_, rows)
 
     @property

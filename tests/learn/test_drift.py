@@ -106,13 +106,16 @@ def test_a_change_during_the_last_trial_is_not_taken_for_normal():
     assert model.score(*rows(np.ones(1000), 1)) > 0.8
 
 
-@pytest.mark.parametrize("seed", [1, 8, 12, 15, 33])
-def test_wandering_inputs_never_bring_a_worse_model(seed):
+@pytest.mark.parametrize(
+    ("learner", "seed"),
+    [*((WangMendelRegressor(), seed) for seed in (1, 8, 12, 15, 33)), (ff.learn.ANFISRegressor(), 4)],
+)
+def test_wandering_inputs_bring_no_worse_model(learner, seed):
     rng = np.random.default_rng(seed)
     X = lfilter([np.sqrt(1 - 0.98**2)], [1, -0.98], rng.normal(size=(22_000, 3)), axis=0)
     X = np.vstack([X, rng.normal(size=(3000, 3))])
     y = np.tanh(X[:, 0]) + X[:, 1] / 2 + np.sin(X[:, 2]) + rng.normal(0, 0.1, len(X))
-    model, scores = AdaptiveRegressor(WangMendelRegressor()).fit(X[:2000], y[:2000]), []
+    model, scores = AdaptiveRegressor(learner).fit(X[:2000], y[:2000]), []
     for part in np.split(np.arange(2000, 22_000), 40):
         scores.append(model.score(X[22_000:], y[22_000:]))
         model.partial_fit(X[part], y[part])
