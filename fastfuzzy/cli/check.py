@@ -20,10 +20,9 @@ def run(arguments: Namespace) -> int:
 
     system, firing = common.model(arguments), None
     if arguments.table is not None:
-        from fastfuzzy.tables import read_numbers
+        from fastfuzzy.cli.categories import read_inputs
 
-        inputs = [variable.name for variable in system.inputs]
-        with read_numbers(arguments.table, inputs, common.dialect(arguments)) as batches:
+        with read_inputs(system, arguments.table, common.dialect(arguments)) as batches:
             firing = count_firing(system, (batch.numbers for batch in batches))
     review = replace(check(system), firing=firing)
     print(review.text(limit=None))

@@ -81,7 +81,7 @@ def run(arguments: Namespace) -> int:
     # Saving comes first, so that a reader who stops early, as head does, does not cost the model.
     if arguments.output is not None:
         ff.save(marked(model.system_, data.categories), arguments.output)
-    rules = model.describe() if hasattr(model, "describe") else "\n".join(map(str, model.system_.rules))
+    rules = model.describe()
     print(f"{comparison}\n\nThe {best} model, fitted to all {len(data.targets[targets[0]]):,} rows:\n")
     print("\n".join(map(printable, in_words(rules, model.system_, data.categories).split("\n"))))
     return 0

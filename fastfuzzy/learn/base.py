@@ -47,6 +47,11 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
             self.system_ = self._learn(examples)
         return self
 
+    def describe(self) -> str:
+        """The rules in words."""
+        check_is_fitted(self)
+        return "\n".join(map(str, self.system_.rules))
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "system_")
 

@@ -153,3 +153,11 @@ def test_other_formats_keep_the_labels_and_the_categories(firms, fit, command, t
     )
     pd.testing.assert_frame_equal(first, second)
     assert (first.grade == firms.grade).mean() > 0.8
+
+
+def test_check_takes_the_same_text_column(firms, fit, command, tmp_path):
+    model = tmp_path / "model.json"
+    assert fit(firms, "-t", "sales", "-l", "tree", "-o", model)[0] == 0
+    status, printed, *_ = command("check", model, tmp_path / "table.csv")
+    assert status == 0
+    assert f"{len(firms):,} rows" in printed
