@@ -14,6 +14,7 @@ from fastfuzzy.inference.columns import Array
 from fastfuzzy.inference.graph import Floats
 from fastfuzzy.learn.anfis import ANFISRegressor
 from fastfuzzy.learn.base import RuleRegressor
+from fastfuzzy.learn.frames import named
 from fastfuzzy.learn.tree import FuzzyTreeRegressor
 from fastfuzzy.maps.table import Table
 
@@ -145,10 +146,8 @@ class Priorities:
 
     def _fitted(self, learner: Any, is_taught: Array) -> Any:
         is_used = is_taught & ~np.isnan(self._y) & (self.panel.weights > 0)
-        rows, model = (self._X[is_used], self._y[is_used], self.panel.weights[is_used]), clone(learner)
-        if isinstance(model, RuleRegressor):
-            return model._fit_named(*rows, self.inputs, [self.overall])
-        return model.fit(*rows)
+        X, y = named(self._X[is_used], self.inputs, None), named(self._y[is_used], [self.overall], None)
+        return clone(learner).fit(X, y, self.panel.weights[is_used])
 
     @staticmethod
     def _predict(models: list[Any], rows: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """What every rule learner shares: checking and naming the data, and predicting through its `System`."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from fastfuzzy.inference.system import System
 from fastfuzzy.learn.blas import one_blas_thread
 from fastfuzzy.learn.classes import class_output_names, class_probabilities
 from fastfuzzy.learn.examples import Examples, distinct_names
+from fastfuzzy.learn.frames import attached_names
 from fastfuzzy.validation import as_fuzzy_error, column_names, in_training_order
 
 RandomState = int | np.random.RandomState | None
@@ -36,15 +36,6 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         """
         with one_blas_thread():
             self.system_ = self._learn(self._examples(X, y, sample_weight))
-        return self
-
-    def _fit_named(
-        self, X: Array, y: Array, weights: Array, inputs: Sequence[str], outputs: Sequence[str]
-    ) -> Self:
-        """As `fit`, for callers that have distinct names for the variables but no data frame."""
-        examples = self._examples(X, y, weights)._replace(input_names=[*inputs], output_names=[*outputs])
-        with one_blas_thread():
-            self.system_ = self._learn(examples)
         return self
 
     def describe(self) -> str:
@@ -68,7 +59,7 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         return int(effective_n_jobs(self.n_jobs))
 
     def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
-        given_names = column_names(y)
+        input_names, given_names = attached_names(X), column_names(y) or attached_names(y)
         with as_fuzzy_error():
             X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True)
             y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
@@ -78,7 +69,7 @@ class RuleLearner(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         self.n_outputs_ = y.shape[1]
         default_names = ["y"] if y.shape[1] == 1 else [f"y{index}" for index in range(y.shape[1])]
         inputs = distinct_names(
-            getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])])
+            getattr(self, "feature_names_in_", input_names or [f"x{index}" for index in range(X.shape[1])])
         )
         with as_fuzzy_error():
             Y, outputs, class_counts = self._encode(y, distinct_names(given_names or default_names))

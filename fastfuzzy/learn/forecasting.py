@@ -12,9 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from fastfuzzy.errors import FuzzyError, one_of, whole
 from fastfuzzy.inference.columns import real_array
 from fastfuzzy.inference.graph import Floats
+from fastfuzzy.learn.adaptive import AdaptiveRegressor, Rebuild
 from fastfuzzy.learn.examples import Indices
 from fastfuzzy.learn.frames import library_of, named
 from fastfuzzy.learn.genetic import GeneticRegressor
+from fastfuzzy.learn.monitor import Flag
 from fastfuzzy.progress import progress
 from fastfuzzy.validation import as_fuzzy_error
 
@@ -40,9 +42,10 @@ class Forecast(NamedTuple):
 
 
 class Backtest(NamedTuple):
-    """Forecasts made after `origins` rows. The other fields are (origins, steps).
+    """Forecasts made after `origins` rows. The other arrays are (origins, steps).
 
-    `actual` is NaN beyond the data, and `naive` repeats the last value that was known.
+    `actual` is NaN beyond the data, and `naive` repeats the last value that was known. `flags` and `rebuilds`
+    have a list for each step, which only an `AdaptiveRegressor` fills. Their rows count as `origins` do.
     """
 
     origins: Indices
@@ -50,6 +53,8 @@ class Backtest(NamedTuple):
     evidence: Floats
     actual: Floats
     naive: Floats
+    flags: list[list[Flag]]
+    rebuilds: list[list[Rebuild]]
 
     @property
     def rmse(self) -> Floats:
@@ -144,8 +149,19 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def fit(self, data: Any) -> Self:
         return self._fit(_read(data, self.lags, self.target))
 
+    def partial_fit(self, data: Any) -> Self:
+        """Take the rows that follow those seen so far. The estimator needs a `partial_fit` too."""
+        if not hasattr(self.estimator, "partial_fit"):
+            raise FuzzyError(
+                f"partial_fit needs an estimator that has one, such as AdaptiveRegressor, got {self.estimator!r:.100}"
+            )
+        if not hasattr(self, "estimators_"):
+            return self.fit(data)
+        known = self._last_rows
+        return self._extend(_read(data, known.lags, known.target, len(known.columns) == 1))
+
     def predict(self, data: Any = None) -> Forecast:
-        """The steps that follow `data`, or by default those that follow the data of `fit`."""
+        """The steps that follow `data`, or by default those that follow the rows learnt from."""
         check_is_fitted(self)
         fitted = self._last_rows
         series = fitted if data is None else _read(data, fitted.lags, fitted.target, len(fitted.columns) == 1)
@@ -166,7 +182,23 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
             for X, Y, names, _ in tables
         ]
         self.feature_names_ = series.names
-        self._last_rows = series.cut(series.n_rows - series.reach, series.n_rows)
+        return self._keep_end(series)
+
+    def _extend(self, new: _Series) -> Self:
+        known = self._last_rows
+        columns = {name: np.append(values, new.columns[name]) for name, values in known.columns.items()}
+        series = known._replace(columns=columns)
+        for step, model in enumerate(self.estimators_ if new.n_rows else []):
+            X = series.known_at(np.arange(known.n_rows, series.n_rows) - step)
+            model.partial_fit(
+                named(X, series.names, series.library),
+                named(new.columns[series.target], [series.target], series.library),
+            )
+        return self._keep_end(series)
+
+    def _keep_end(self, series: _Series) -> Self:
+        """Keep the rows behind every forecast whose outcome is still to come."""
+        self._last_rows = series.cut(series.n_rows - series.reach - len(self.estimators_) + 1, series.n_rows)
         return self
 
     def _forecast(self, X: Floats) -> Floats:
@@ -188,11 +220,12 @@ def _evidence(model: Any, rows: Any) -> Any:
 
 
 def backtest(
-    forecaster: Forecaster, data: Any, start: int, *, refit_every: int = 1, window: int | None = None
+    forecaster: Forecaster, data: Any, start: int, *, refit_every: int | None = 1, window: int | None = None
 ) -> Backtest:
     """Forecast after `start` rows, and again after each further row, from a copy that has seen only the past.
 
-    The copy is fitted anew at every `refit_every` origins, on all earlier rows or on the last `window`.
+    The copy is fitted anew at every `refit_every` origins, on all earlier rows or on the last `window`. With
+    None it is fitted once. Between fits, an `AdaptiveRegressor` is given each row as it becomes known.
     """
     if not isinstance(forecaster, Forecaster):
         raise FuzzyError(
@@ -202,16 +235,32 @@ def backtest(
     least = series.reach + horizon
     origins = np.arange(whole("start", start, least, series.n_rows - horizon), series.n_rows)
     length = series.n_rows if window is None else whole("window", window, least)
-    parts = []
+    stretch = len(origins) if refit_every is None else whole("refit_every", refit_every, 1)
+    is_adaptive, parts = isinstance(forecaster.estimator, AdaptiveRegressor), []
+    flags: list[list[Flag]] = [[] for _ in range(horizon)]
+    rebuilds: list[list[Rebuild]] = [[] for _ in range(horizon)]
     with progress("backtesting", len(origins), "origin") as bar:
-        for served in np.split(origins, np.arange(0, len(origins), whole("refit_every", refit_every, 1))[1:]):
+        for served in np.split(origins, np.arange(stretch, len(origins), stretch)):
             model = clone(forecaster)._fit(series.cut(max(served[0] - length, 0), served[0]))
-            parts.append(model._forecast(series.known_at(served)))
-            bar.update(len(served))
+            for batch in served[:, None] if is_adaptive else [served]:
+                if batch[0] > served[0]:
+                    model._extend(series.cut(batch[0] - 1, batch[0]))
+                parts.append(model._forecast(series.known_at(batch)))
+                bar.update(len(batch))
+            for step, one in enumerate(model.estimators_ if is_adaptive else []):
+                flags[step] += [_later(flag, int(served[0])) for flag in one.flags_]
+                rebuilds[step] += [_later(rebuild, int(served[0])) for rebuild in one.rebuilds_]
     values, evidence = np.concatenate(parts, axis=1)
     target = np.concatenate([series.columns[series.target], np.full(horizon, np.nan)])
     naive = np.repeat(target[origins - 1, None], horizon, axis=1)
-    return Backtest(origins, values, evidence, target[origins[:, None] + np.arange(horizon)], naive)
+    actual = target[origins[:, None] + np.arange(horizon)]
+    return Backtest(origins, values, evidence, actual, naive, flags, rebuilds)
+
+
+def _later(event: Any, n_rows: int) -> Any:
+    """A flag or a rebuild, counted from `n_rows` earlier."""
+    cause = {"flag": _later(event.flag, n_rows)} if isinstance(event, Rebuild) else {}
+    return event._replace(row=event.row + n_rows, **cause)
 
 
 def _read(data: Any, lags: Any, target: Any, any_name: bool = False) -> _Series:

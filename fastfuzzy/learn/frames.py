@@ -4,8 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 from fastfuzzy.inference.graph import Floats
+
+
+class _Named(np.ndarray[Any, Any]):
+    """An array with names for its columns. Whatever is made from it has none."""
+
+    names: Sequence[str] = ()
+
+
+def attached_names(table: Any) -> list[str]:
+    """The names that `named` gave to an array, if any."""
+    return list(table.names) if isinstance(table, _Named) else []
 
 
 def library_of(table: Any) -> Any:
@@ -15,9 +27,11 @@ def library_of(table: Any) -> Any:
 
 
 def named(values: Floats, names: Sequence[str], library: Any) -> Any:
-    """A data frame for (n, columns) values and a series for (n,), or the array itself without a library."""
+    """A data frame for (n, columns) values and a series for (n,), or an array without a library."""
     if library is None:
-        return values
+        array = values.view(_Named)
+        array.names = names
+        return array
     if values.ndim == 1:
         return nw.new_series(names[0], values, backend=library).to_native()
     return nw.from_numpy(values, list(names), backend=library).to_native()

@@ -8,7 +8,7 @@ if _find_spec("matplotlib") is None:
     )
 
 from fastfuzzy.plot.additive import submodels
-from fastfuzzy.plot.backtests import forecasts
+from fastfuzzy.plot.backtests import forecasts, monitoring
 from fastfuzzy.plot.bands import band
 from fastfuzzy.plot.comparisons import errors, estimates, probabilities, roc
 from fastfuzzy.plot.foresight import priorities, ranking, ratings
@@ -29,6 +29,7 @@ __all__ = [
     "front",
     "graph",
     "inference",
+    "monitoring",
     "population",
     "priorities",
     "probabilities",

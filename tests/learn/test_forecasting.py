@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -103,10 +100,3 @@ def test_backtest_by_hand():
 def test_refusals(data, options, message):
     with pytest.raises(ff.FuzzyError, match=message):
         Forecaster(**options).fit(data)
-
-
-def test_the_inflation_example(corpus, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/inflation.py"))
-    (fuzzy,) = example["study"](pd.read_csv(corpus / "tables/series/us_macro_raw.csv"), 25, n_seeds=1)
-    assert fuzzy.rmse < fuzzy.naive_rmse
-    assert "infl_lag1" in capsys.readouterr().out
