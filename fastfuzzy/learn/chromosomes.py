@@ -17,9 +17,11 @@ _NARROWING = np.array([-0.1, 0.0, 0.05, 0.1, 0.2, 0.3])  # of each end of the do
 _SPACINGS = np.array([0.0, 0.5, 1.0])
 _MIN_SUPPORTS = np.array([0.0, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.04, 0.08])
 _RULE_RIDGES = np.array([1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
-_TREND_RIDGES = np.array([1e-3, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e4])
+# Under weaker ridges than these, the rules and the trend grow large and cancel, and are wild where the rules fade.
+_TREND_RIDGES = np.array([10.0, 30.0, 100.0, 300.0, 1e4])
+_LEAST_RULE_RIDGE_WITH_TREND = 0.1
 
-_PLAIN_RULES = (0, 6, 2)
+_PLAIN_RULES = (0, 6, 0)
 _WORTHWHILE_GAIN = 0.005
 _MOST_CONTENDERS = 48
 
@@ -37,6 +39,7 @@ class Genome:
         per_input = [(0, 1), (2, max_sets), *((0, len(values) - 1) for values in choices)]
         per_rules = [(0, len(values) - 1) for values in (_MIN_SUPPORTS, _RULE_RIDGES, _TREND_RIDGES)]
         self.bounds = np.array(per_input * n_inputs + per_rules, dtype=np.float64)
+        self.bounds[-2, 0] = _RULE_RIDGES.searchsorted(_LEAST_RULE_RIDGE_WITH_TREND) if trend else 0
 
     @property
     def mutation(self) -> Floats:

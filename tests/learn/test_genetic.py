@@ -139,3 +139,19 @@ def test_the_system_saves(tuned, tmp_path):
 def test_refusals(options, message):
     with pytest.raises(ff.FuzzyError, match=message):
         quick(**options).fit(*TEST)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_beyond_the_training_range_it_is_about_as_good_as_a_line(seed):
+    rng = np.random.default_rng(seed)
+
+    def shop(n_rows, rise):
+        X = np.column_stack(
+            [rng.uniform(5, 10, n_rows) + rise, rng.uniform(0, 30, n_rows), rng.random(n_rows)]
+        )
+        return X, 40 + 300 / X[:, 0] + 20 * np.sin(X[:, 1] / 6) + rng.normal(0, 2, n_rows)
+
+    (X, y), (far, truth) = shop(600, 0), shop(2000, 6)
+    line = np.c_[far, np.ones(len(far))] @ np.linalg.lstsq(np.c_[X, np.ones(len(X))], y)[0]
+    rules = ff.learn.GeneticRegressor(12).fit(X, y).predict(far)
+    assert np.linalg.norm(rules - truth) < 1.25 * np.linalg.norm(line - truth)
