@@ -9,7 +9,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.model_selection import KFold, check_cv
+from sklearn.model_selection import KFold, PredefinedSplit, check_cv
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
@@ -168,13 +168,15 @@ class _Study:
             raise FuzzyError(
                 f"X must be (n, inputs) and y (n,) or (n, targets), got {self.X.shape} and {table.shape}"
             )
-        self.columns = list(table.reshape(len(table), -1).T)
-        default = ["y"] if len(self.columns) == 1 else [f"y{at}" for at in range(len(self.columns))]
+        table = table.reshape(len(table), -1)
+        default = ["y"] if table.shape[1] == 1 else [f"y{at}" for at in range(table.shape[1])]
         names = distinct_names(column_names(y) or default)
         self.targets: list[Target] = [
-            read_target(name, column, order, is_nominal)
-            for name, column in zip(names, self.columns, strict=True)
+            read_target(name, column, order, is_nominal) for name, column in zip(names, table.T, strict=True)
         ]
+        # Classifiers need labels of one type, and answer in that type.
+        self.labels = np.array(table.tolist()) if table.dtype == object else table
+        self.given_folds = np.zeros(len(table), np.intp)
         for target in self.targets:
             if target.kind == "continuous" and any(map(is_classifier, templates.values())):
                 raise FuzzyError(f"a classifier needs categories, but {target.name!r} is continuous")
@@ -183,10 +185,18 @@ class _Study:
         target, rows = self.targets[0], np.arange(len(self.X))
         if not isinstance(cv, int | np.integer):
             with as_fuzzy_error("cv: "):
-                folds = list(check_cv(cv).split(rows[:, None], target.classes))
+                splits = list(check_cv(cv).split(rows[:, None], target.classes))
+            try:
+                folds = [(rows[train], rows[test]) for train, test in splits]
+            except IndexError as error:
+                raise FuzzyError(f"cv must give the positions of rows: {error}") from None
             if not folds or not np.array_equal(np.sort(np.concatenate([test for _, test in folds])), rows):
                 raise FuzzyError(f"cv must hold out each row exactly once, got {cv!r:.200}")
-            return [(np.asarray(train), np.asarray(test)) for train, test in folds]
+            for at, (train, test) in enumerate(folds):
+                if len(seen := np.intersect1d(train, test)):
+                    raise FuzzyError(f"split {at} of cv trains on row {seen[0]}, which it also holds out")
+                self.given_folds[test] = at
+            return folds
         # Dealing the rows out class by class stratifies, and also copes with a class of fewer rows than folds.
         n_folds, shuffled = whole("cv", cv, 2, len(rows)), np.random.default_rng(self.seed).permutation(rows)
         dealt = shuffled[np.argsort(target.classes[shuffled], kind="stable")]
@@ -196,8 +206,7 @@ class _Study:
     def held_out(self, train: Indices, test: Indices, level: float | None) -> Results:
         results = self._run(train, test)[1]
         if level is not None:
-            with as_fuzzy_error("too few rows for intervals: "):
-                inner = list(KFold(_INNER_FOLDS, shuffle=True, random_state=self.seed).split(train))
+            inner = self._inner_folds(train)
             parts = [self._run(train[fitted], train[rest])[1] for fitted, rest in inner]
             trials = {key: np.vstack([part[key] for part in parts]) for key in results}
             self._set_margins(results, trials, np.concatenate([train[rest] for _, rest in inner]), level)
@@ -209,6 +218,14 @@ class _Study:
         if level is not None:
             self._set_margins(results, results, rows, level)
         return models, results
+
+    def _inner_folds(self, train: Indices) -> list[tuple[Indices, Indices]]:
+        """A user's folds stay whole, or rows that they keep together would make the errors look small."""
+        given, codes = np.unique(self.given_folds[train], return_inverse=True)
+        if len(given) > 1:
+            return list(PredefinedSplit(codes % _INNER_FOLDS).split())
+        with as_fuzzy_error("too few rows for intervals: "):
+            return list(KFold(_INNER_FOLDS, shuffle=True, random_state=self.seed).split(train))
 
     def _run(self, train: Indices, test: Indices) -> tuple[dict[str, Any], Results]:
         """Fit every estimator, all behind one fit of the transformer, and estimate the `test` rows."""
@@ -236,9 +253,7 @@ class _Study:
     def _y(self, model: Any, rows: Indices) -> Any:
         """The targets as `model` takes them: labels for a classifier, and otherwise numbers."""
         wants_labels = model is not None and is_classifier(model)
-        y = np.column_stack(self.columns if wants_labels else [one.values for one in self.targets])[rows]
-        if y.dtype == object:
-            y = np.array(y.tolist())
+        y = (self.labels if wants_labels else np.column_stack([one.values for one in self.targets]))[rows]
         names = [target.name for target in self.targets]
         if not self.library or not isinstance(
             model[-1] if isinstance(model, Pipeline) else model, RuleLearner
@@ -284,7 +299,7 @@ class _Study:
         """With a column for every class, even one that the training rows lacked."""
         labels = [
             column[np.unique(target.classes, return_index=True)[1]]
-            for column, target in zip(self.columns, self.targets, strict=True)
+            for column, target in zip(self.labels.T, self.targets, strict=True)
         ]
         if not hasattr(model, "predict_proba"):
             chosen = np.asarray(model.predict(X)).reshape(n_rows, -1).T

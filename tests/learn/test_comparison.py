@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression, RidgeClassifier
-from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
 from fastfuzzy import FuzzyError
@@ -113,6 +113,8 @@ def test_two_targets_and_names(library):
         ({"y": Y[1:]}, r"\(300, 3\) and \(299,\)"),
         ({"X": X * np.nan}, "LinearRegression: Input X contains NaN"),
         ({"cv": ShuffleSplit()}, "exactly once"),
+        ({"cv": [(range(300), range(150)), (range(150), range(150, 300))]}, "split 0 of cv trains on row 0"),
+        ({"cv": [([300], range(300))]}, "positions of rows"),
         ({"cv": 1}, "from 2 to 300"),
         ({"level": 90}, "between 0 and 1"),
         ({"noise": 1}, "from 0 to 0.9"),
@@ -121,3 +123,19 @@ def test_two_targets_and_names(library):
 def test_refusals(changes, message):
     with pytest.raises(FuzzyError, match=message):
         compare(**{"estimators": [LinearRegression()], "X": X, "y": Y} | changes)
+
+
+def test_intervals_keep_the_users_groups_apart():
+    rng, firm = np.random.default_rng(0), np.arange(600) // 6
+    rows = rng.normal(size=(100, 3))[firm] + rng.normal(0, 0.01, (600, 3))
+    splits = list(GroupKFold().split(rows, groups=firm))
+    result = compare([KNeighborsRegressor(1)], rows[:, :2], rows[:, 2], cv=splits)
+    assert result.scores()["coverage"] == pytest.approx(0.9, abs=0.07)
+
+
+def test_targets_may_have_labels_of_different_types():
+    targets = pd.DataFrame({"flag": CODES > 0, "word": WORDS})
+    both = compare([LogisticRegression()], X, targets, cv=FOLDS)
+    for name, column in targets.items():
+        found = cross_val_predict(LogisticRegression(), X, column, cv=FOLDS)
+        assert both.scores(target=name)["accuracy"] == pytest.approx(np.mean(found == column))
