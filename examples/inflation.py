@@ -6,6 +6,8 @@ row first, or makes synthetic daily sales whose market changes twice.
 """
 
 import argparse
+import warnings
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +40,34 @@ def sales(n_days=2400):
 
 
 def read(path, target, inputs, lags, **dialect):
-    from fastfuzzy.tables import Dialect, read_numbers
+    from fastfuzzy.tables import Dialect, read_cells, read_numbers
 
     with read_numbers(path, names := list(dict.fromkeys([target, *inputs])), Dialect(**dialect)) as batches:
         parts = [batch.numbers for batch in batches]
     data = {name: np.concatenate([[], *(part[name] for part in parts)]) for name in names}
+    check_order(read_cells(path, Dialect(**dialect))[-len(data[target]) - 1 :])
     return data, dict.fromkeys(names, 1) | {target: lags}, None
+
+
+def check_order(rows):
+    """Refuse a table that has dates or years, unless they rise in some column, read day first or month first."""
+    import pandas as pd
+
+    faults = []
+    for heading, *cells in zip_longest(*rows, fillvalue=""):
+        cells = pd.Series(cells, dtype=str).loc[lambda column: column.str.contains(r"\d")]
+        if heading.casefold() not in ("year", "date") and cells.str.fullmatch(r"[-+]?\d*[.,]?\d*").all():
+            continue
+        for day_first in (False, True):
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of formats it must guess
+                times = pd.to_datetime(cells, dayfirst=day_first, errors="coerce", utc=True)
+            if times.notna().all() and 2 * len(times) > len(rows) and times.nunique() > 1:
+                if times.is_monotonic_increasing:
+                    return
+                at = (times < times.shift()).argmax()
+                faults.append(f"in {heading!r} {cells.iloc[at]} follows {cells.iloc[at - 1]}")
+    if faults:
+        raise ff.FuzzyError(f"the rows must be in order of time, oldest first, but {faults[0]}")
 
 
 def study(data, lags, window=None, n_seeds=5):

@@ -90,3 +90,23 @@ def test_the_study_on_inflation():
     (result,) = STUDY["main"](["--seeds", "1", "--window", "100"])["tuned rules, adaptive"]
     assert len(result.origins) == 152
     assert result.rmse < 2 * result.naive_rmse
+
+
+@pytest.mark.parametrize("title", ["", "Sales, by month\n\n"])
+@pytest.mark.parametrize(
+    ("heading", "form"),
+    [("When", form) for form in ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y %H:%M", "%b %Y", "%Y-%m")]
+    + [("Year", "%Y"), ("Date", "%Y%m%d")],
+)
+def test_a_dated_table_must_run_oldest_first(tmp_path, title, heading, form):
+    days = np.arange("2020-01-02", "2024-01-01", 20, "datetime64[D]").tolist()
+    rows = [f"{day:{form}};{3000 - at};{at % 7},5" for at, day in enumerate(days)]
+
+    def read(rows):
+        (path := tmp_path / "shop.csv").write_text("\n".join([f"{title}{heading};Visits;Sales", *rows]))
+        return STUDY["read"](path, "sales", [], 1)[0]["sales"]
+
+    assert read(rows).tolist() == [at % 7 + 0.5 for at in range(len(days))]
+    for wrong in (rows[::-1], rows[30:] + rows[:30]):
+        with pytest.raises(ff.FuzzyError, match=f"oldest first, but in '{heading}'"):
+            read(wrong)
