@@ -108,4 +108,5 @@ def read_inputs(
 
 
 def _key(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold()
+    """Whole numbers gain a ".0" where a program saves them beside blanks."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", unicodedata.normalize("NFKC", label).casefold())

@@ -43,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         **repeated,
     )
     add("--ignore", metavar="COLUMN", help="do not learn from this column; may be repeated", **repeated)
+    add("--category", metavar="COLUMN", help="its numbers are categories too; may be repeated", **repeated)
     task = parser.add_mutually_exclusive_group().add_argument
     task("--classify", dest="task", action="store_const", const="classify", help="take numbers as classes")
     task("--regress", dest="task", action="store_const", const="regress", help="take two values as numbers")
@@ -67,7 +68,12 @@ def run(arguments: Namespace) -> int:
         )
         common.check_output(arguments.output, arguments.table)
     columns, targets = read_table(
-        arguments.table, arguments.target, common.dialect(arguments), arguments.ignore
+        arguments.table,
+        arguments.target,
+        common.dialect(arguments),
+        arguments.ignore,
+        arguments.category,
+        advice="; if the column holds categories, name it with --category",
     )
     data = training_data(columns, targets, arguments.task)
     for note in data.notes:

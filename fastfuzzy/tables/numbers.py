@@ -55,13 +55,20 @@ def _ahead(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
 
 
 class Reader:
-    """Reads the columns of an open table whose layout is known."""
+    """Reads the columns of an open table whose layout is known. `advice` ends the message for text among numbers."""
 
     def __init__(
-        self, grid: Grid, layout: Layout, names: Sequence[str], keep: Sequence[str], decimal: str | None
+        self,
+        grid: Grid,
+        layout: Layout,
+        names: Sequence[str],
+        keep: Sequence[str],
+        decimal: str | None,
+        advice: str = "",
     ) -> None:
         self.grid, self.layout, self.names, self.keep = grid, layout, names, keep
         self.positions = [layout.positions[name] for name in names]
+        self.advice = advice
         self.is_text = grid.header is None
         self.is_decimal_given = decimal is not None
         self.decimal = decimal or self._decimal_mark()
@@ -159,7 +166,7 @@ class Reader:
                     return (
                         f"{problem} with the decimal mark {self.decimal!r}; give --decimal , or --decimal ."
                     )
-                return problem
+                return problem + self.advice
             if number is None:
                 return f"ends before column {name!r}"
         return (

@@ -21,16 +21,22 @@ _NO_TEXT = {*MISSING, "nan"} - {"none"}  # "none" is a common answer
 
 
 def read_table(
-    source: Source, names: Sequence[str], dialect: Dialect | None = None, ignore: Sequence[str] = ()
+    source: Source,
+    names: Sequence[str],
+    dialect: Dialect | None = None,
+    ignore: Sequence[str] = (),
+    as_text: Sequence[str] = (),
+    advice: str = "",
 ) -> tuple[dict[str, NDArray[Any]], list[str]]:
     """Every column with a name, but those in `ignore`, and `names` as the header spells them.
 
     The header is the row that holds `names`. A column is floats if most of its filled cells are numbers, and
-    any other cell in it is then a fault. The rest are as from `texts`.
+    any other cell in it is then a fault, whose message ends in `advice`.
+    The rest, and those in `as_text`, are as from `texts`.
     """
     dialect = dialect or Dialect()
     with open_grid(source, dialect) as grid:
-        layout = find_layout(grid, names, ignore)
+        layout = find_layout(grid, names, [*ignore, *as_text])
         header = [cell.strip() for cell in grid.header or grid.rows(layout.separator, layout.skip)[-1]]
         found = [header[layout.positions[name]] for name in names]
         ignored = {header[layout.positions[name]] for name in ignore} - set(found)
@@ -41,9 +47,14 @@ def read_table(
         head = grid.database.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {rows} LIMIT {_JUDGED_ROWS}").fetchall()
         if not head:
             raise FuzzyError("the table has no rows below its header")
-        numeric = [name for name, at in positions.items() if _are_numbers([row[at] for row in head])]
+        textual = {layout.positions[name] for name in as_text}
+        numeric = [
+            name
+            for name, at in positions.items()
+            if at not in textual and _are_numbers([row[at] for row in head])
+        ]
         kept = [name for name in positions if name not in numeric]
-        reader = Reader(grid, layout._replace(positions=positions), numeric, kept, dialect.decimal)
+        reader = Reader(grid, layout._replace(positions=positions), numeric, kept, dialect.decimal, advice)
         with closing(reader.batches()) as batches:
             parts = [
                 batch.numbers | dict(zip(kept, map(texts, batch.kept), strict=True)) for batch in batches

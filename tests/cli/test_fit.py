@@ -161,3 +161,21 @@ def test_check_takes_the_same_text_column(firms, fit, command, tmp_path):
     status, printed, *_ = command("check", model, tmp_path / "table.csv")
     assert status == 0
     assert f"{len(firms):,} rows" in printed
+
+
+def test_categories_may_be_mostly_numbers(firms, fit, evaluate):
+    firms["sector"] = firms.sector.map({"café": "1", "=steel": "2", "none": "3+"})
+    status, _, messages = fit(firms, "-t", "sales")
+    assert status == 2
+    assert "'3+' in column 'sector'" in messages
+    assert "--category" in messages
+    assert fit(firms, "-t", "sales", "--category", "Sector")[0] == 0
+    assert_allclose(evaluate(firms)[0].sales, firms.sales, atol=0.4)
+    found, _ = evaluate(pd.DataFrame({"sector": [1.0, 2.0, np.nan], "size": 2}))
+    assert_allclose(found.sales, [9, 4, np.nan], atol=0.2)
+
+
+def test_codes_as_classes_keep_their_zeros(firms, fit, evaluate):
+    firms["sector"] = np.where(firms.sector == "café", "007", "010")
+    assert fit(firms, "-t", "sector", "--category", "sector")[0] == 0
+    assert list(evaluate(firms)[0]) == ["sector", "sector=007", "sector=010"]
