@@ -1,7 +1,5 @@
 """Running the kernel: the choice of layout, chunks, threads and Ctrl-C."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +21,7 @@ from fastfuzzy.maps.lanes import ALIGNMENT, LANE_BYTES
 from fastfuzzy.maps.rules import Rule
 from fastfuzzy.maps.squashing import squash_loop
 from fastfuzzy.maps.wiring import Wiring, pack_panels, wire
-from fastfuzzy.threads import count_threads, run_in_chunks
+from fastfuzzy.threads import count_threads, run_in_chunks, run_interruptibly
 
 # Work is counted in multiplications. A squashing costs about ten.
 _CHUNK_WORK = 1 << 24
@@ -171,7 +169,7 @@ class Runner:
 
         if is_long:
             count = count_threads(threads)  # The default depends on the thread that asks.
-            _await(lambda: run_in_chunks(work, n_states, chunk, count), interrupt)
+            run_interruptibly(lambda: run_in_chunks(work, n_states, chunk, count), interrupt)
         else:
             run_in_chunks(work, n_states, chunk, threads)
         return sum(n_unfinished)
@@ -181,15 +179,3 @@ class Runner:
         if array.flags.carray and array.dtype == self.dtype:
             return array
         return np.array(array, self.dtype, order="C")
-
-
-def _await(work: Callable[[], None], interrupt: Array) -> None:
-    """Run `work` on a thread of its own, so that this one hears Ctrl-C and can set `interrupt`."""
-    with ThreadPoolExecutor(1, thread_name_prefix="fastfuzzy") as pool:
-        try:
-            future = pool.submit(work)
-            while wait([future], timeout=0.1).not_done:  # Not every system breaks a wait for a signal.
-                pass
-            future.result()
-        finally:
-            interrupt[0] = 1

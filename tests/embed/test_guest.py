@@ -104,13 +104,15 @@ def test_child_processes(method):
 
 AT_EXIT = """
 import atexit, threading, numpy as np
-from tests.embed.models import rows, tipper
-system, X = tipper(), rows(200_000)
+from tests.embed.models import cognitive_map, rows, tipper
+system, model, X = tipper(), cognitive_map(2, 1.0), rows(200_000)
 expected = system.evaluate(X, threads={})
 
 def check():
     threading.main_thread().join() if threading.current_thread().name == "late" else None
-    print(np.array_equal(system.evaluate(X, threads=2), expected, equal_nan=True))
+    rested = model.settle([0, 0], max_steps=10**9).state  # so long that it is watched for Ctrl-C
+    is_alike = np.array_equal(system.evaluate(X, threads=2), expected, equal_nan=True)
+    print(is_alike and np.allclose(rested, model.step(rested), atol=1e-5))
 
 atexit.register(check)
 threading.Thread(target=check, name="late").start()
