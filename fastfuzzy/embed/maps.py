@@ -29,6 +29,7 @@ _ON_STACK = 2048  # doubles: enough for about 450 concepts
 _N_PLANES = 4  # of a row for each concept; after them come the state's own weights
 _TILE = Tile(types.float64, 0)
 _ABSENT = (type(None), types.NoneType, types.Omitted)
+_WRONG_LENGTH = "a state must have one value for each concept"
 _malloc = types.ExternalFunction("malloc", types.CPointer(types.float64)(types.intp))
 _free = types.ExternalFunction("free", types.void(types.CPointer(types.float64)))
 
@@ -56,7 +57,8 @@ class StepFunction(Handle):
         runner, rows, _, controls, shape = model._prepare(0.0, None, clamp, push, None)
         if len(shape) > 1:
             raise FuzzyError("to_numba takes one value for each clamp, not one for each state")
-        self._arguments = model, steps, clamp and dict(clamp), push and dict(push)
+        clamp, push = (None if given is None else dict(given) for given in (clamp, push))
+        self._arguments = model, steps, clamp, push
         sizes = rows.shape[1], len(runner.edges.weights), whole("steps", steps, 0, MOST_STEPS)
         task = _Task(0, *sizes, runner.wiring_for(1, False), runner.dynamics, controls)
         kind = numba.typeof(task)
@@ -73,6 +75,8 @@ class StepFunction(Handle):
         result: Array = model.step(np.array([state], np.float64), steps, clamp, push=push, weights=own)[0]
         if out is None:
             return result
+        if len(out) != len(result):
+            raise FuzzyError(_WRONG_LENGTH)
         out[:] = result
         return out
 
@@ -119,7 +123,7 @@ def _fill(step: Any, state: Any, out: Any, weights: Any) -> None:
     """Counting references here would cost as much as the step, and threads would contend for the counts."""
     n_concepts, n_edges = _sizes(step)
     if len(state) != n_concepts or len(out) != n_concepts:
-        raise FuzzyError("a state must have one value for each concept")
+        raise FuzzyError(_WRONG_LENGTH)
     if weights is not None and len(weights) != n_edges:
         raise FuzzyError("weights must have one value for each edge")
     n_rows = _N_PLANES * plane_rows(n_concepts, 1)
