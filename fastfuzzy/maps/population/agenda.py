@@ -42,6 +42,10 @@ class Proposer(Protocol):
         """Write the values that some actions move towards, or NaN, into their rows of `personal`."""
 
 
+class FailedProposal(FuzzyError):
+    """A `Proposer` gave no answer. No agent has yet begun the tick."""
+
+
 class Row(NamedTuple):
     """A setting that a `Proposer` fills in each tick."""
 
@@ -49,10 +53,10 @@ class Row(NamedTuple):
 
 
 class Agenda:
-    """Collects actions, in the order in which they act."""
+    """Collects actions, in the order in which they act. `tie` is every link's, if the network keeps none."""
 
-    def __init__(self, positions: Mapping[str, int], n_agents: int) -> None:
-        self.positions, self.n_agents = positions, n_agents
+    def __init__(self, positions: Mapping[str, int], n_agents: int, dtype: Any, tie: float) -> None:
+        self.positions, self.n_agents, self.dtype, self.tie = positions, n_agents, dtype, tie
         self.sources: list[int] = []
         self.proposers: list[Proposer] = []
         self.ticks: list[Container[int] | None] = []
@@ -91,6 +95,8 @@ class Agenda:
         low, high = finite(what, values.min()), finite(what, values.max())
         if is_share and not 0 <= low <= high <= 1:
             raise FuzzyError(f"{what} must be from 0 to 1, got {low if low < 0 else high}")
+        if max(-low, high) > float(np.finfo(self.dtype).max):
+            raise FuzzyError(f"{what} is too large for states of {self.dtype}, got {max(low, high, key=abs)}")
         return self.row(values) if values.ndim else low
 
     def row(self, values: Any = math.nan) -> Row:
@@ -101,10 +107,10 @@ class Agenda:
         self._chosen.append(mask)
         return len(self._chosen) - 1
 
-    def actions(self, dtype: Any) -> Actions:
+    def actions(self) -> Actions:
         return Actions(
             np.array(self._codes, np.int64).reshape(-1, SETTINGS + N_SETTINGS),
-            np.array(self._numbers, dtype).reshape(-1, N_SETTINGS),
-            np.array(self._personal, dtype).reshape(-1, self.n_agents),
+            np.array(self._numbers, self.dtype).reshape(-1, N_SETTINGS),
+            np.array(self._personal, self.dtype).reshape(-1, self.n_agents),
             np.array(self._chosen, np.uint8).reshape(-1, self.n_agents),
         )

@@ -38,7 +38,7 @@ class Population:
     group_weights
         A row of weights for each group: a mapping from labels, or an array in the labels' sorted order.
     copy
-        If False, the array `states` itself is updated, which saves its size in memory.
+        If False, the array `states` itself is updated, which saves its size in memory. Only read it.
     """
 
     def __init__(
@@ -56,9 +56,9 @@ class Population:
         copy: bool = True,
     ) -> None:
         array = read_states(check_map(model), states, bool(copy))
-        grouping = read_groups(groups, len(array))
+        grouping, index = read_groups(groups, len(array)), states.index if hasattr(states, "loc") else None
         self._plan = make_plan(
-            model, array, network, weights, influences, interventions, steps, grouping, group_weights
+            model, array, network, weights, influences, interventions, steps, grouping, group_weights, index
         )
         self._labels, self._seed = grouping[0], _key_from(0)
         self._course = Course(self._plan, array, is_own=bool(copy))
@@ -131,6 +131,8 @@ class Population:
         end, every = self.tick + whole("ticks", ticks, 0), whole("every", every, 1)
         seed = self._seed if rng is ... else _key_from(rng)
         count_threads(threads)
+        if checkpoint is not None:
+            checkpoints.check_place(checkpoint)
         if is_on_gpu(device) and client is not None:
             raise FuzzyError("a population runs on a GPU or on a client's workers, not on both")
         self._course.move_to("cuda" if is_on_gpu(device) else client, threads)

@@ -1,6 +1,6 @@
 """A population's arguments, checked and lowered to a plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -38,14 +38,18 @@ def read_states(model: CognitiveMap, states: Any, copy: bool) -> Array:
     dtype = np.float32 if array.dtype == np.float32 else np.float64
     if not copy and not (array.dtype == dtype and array.flags.carray and isinstance(states, np.ndarray)):
         raise FuzzyError("with copy=False, states must be a writable, C-ordered array of float32 or float64")
-    return _finite_rows(np.array(array, dtype, copy=copy, order="C"), "states")
+    is_borrowed = copy and not isinstance(states, Mapping)  # A mapping has been copied already.
+    return _finite_rows(np.array(array, dtype, copy=is_borrowed, order="C"), "states")
 
 
 def read_groups(groups: Any, n_agents: int) -> tuple[Array, Array]:
     """The labels in sorted order, and each agent's place among them."""
     if groups is None:
         return np.empty(0, np.int64), np.empty(0, np.uint32)
-    given = np.asarray(groups)
+    try:
+        given = np.asarray(groups)
+    except ValueError:
+        raise FuzzyError("groups must have one number or one text for each agent") from None
     if given.dtype.kind == "U" and not isinstance(groups, np.ndarray):
         given = np.asarray(groups, object)  # NumPy has turned any number or NaN among the labels into text.
     if given.shape != (n_agents,):
@@ -70,9 +74,11 @@ def make_plan(
     steps: Any,
     groups: tuple[Array, Array],
     group_weights: Any,
+    index: Any,
 ) -> Plan:
     n_agents, (labels, members) = len(states), groups
-    agenda = Agenda(model._positions, n_agents)
+    links, tie = (NO_NETWORK, 1.0) if network is None else read_network(network, n_agents, index)
+    agenda = Agenda(model._positions, n_agents, states.dtype, tie)
     influences = _listed("influences", influences, get_args(Influence))
     for action in [*influences, *_listed("interventions", interventions, (Intervention,))]:
         action.lower(agenda)
@@ -82,8 +88,8 @@ def make_plan(
         model,
         _pace(model, steps),
         Traits(_weights(model, states, weights, labels, group_weights), group_weights is not None, members),
-        NO_NETWORK if network is None else read_network(network, n_agents),
-        agenda.actions(states.dtype),
+        links,
+        agenda.actions(),
         agenda.ticks,
         agenda.proposers,
         np.array(agenda.sources, np.int64),

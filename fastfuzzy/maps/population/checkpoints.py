@@ -41,6 +41,14 @@ def fingerprint(plan: Plan) -> Array:
     return np.array(checksums, np.uint32)
 
 
+def check_place(path: Any) -> None:
+    """A long run should not learn only at its end that it cannot be saved."""
+    if not isinstance(path, str | os.PathLike):
+        raise FuzzyError(f"checkpoint must be a file's path, got {path!r:.100}")
+    if os.path.isdir(target := os.path.realpath(path)) or not os.path.isdir(os.path.dirname(target)):
+        raise FuzzyError(f"checkpoint must be a file in a folder that exists, got {os.fspath(path)!r}")
+
+
 def write(path: Path, checkpoint: Checkpoint) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **checkpoint._asdict())

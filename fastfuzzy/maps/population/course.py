@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastfuzzy.inference.columns import Array
+from fastfuzzy.maps.population.agenda import FailedProposal
 from fastfuzzy.maps.population.plan import Engine, LostShard, Plan, Sums
 
 _MOST_LOSSES = 5  # in one leg
@@ -76,6 +77,8 @@ class Course:
             try:
                 self._proceed()
             except BaseException as error:
+                if isinstance(error, FailedProposal):  # It would fail again, so the tick is given up.
+                    del self._keys[len(self._sums) - 1 :]
                 if self._place is not None:
                     self._engine = None
                 if isinstance(error, LostShard) and (n_losses := n_losses + 1) < _MOST_LOSSES:

@@ -7,6 +7,7 @@ left. `target` is by default the source, and each setting is a number or an arra
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -124,7 +125,7 @@ class Decision:
 class Custom:
     """The target becomes ``function(state, heard, ties, draw)``, unless that is NaN.
 
-    `function` is compiled by Numba, if it is not already. It gets the agent's own state; its neighbours'
+    `function` is compiled by Numba, with its indices checked. It gets the agent's own state; its neighbours'
     `source`, with a column for each concept if that is a list; their ties; and a random number in [0, 1).
     """
 
@@ -134,14 +135,16 @@ class Custom:
     strength: Any = 1.0
 
     def lower(self, agenda: Agenda) -> None:
-        if not callable(self.function):
-            raise FuzzyError(f"a Custom influence takes a function, got {self.function!r:.100}")
+        if not isfunction(getattr(self.function, "py_func", self.function)):
+            raise FuzzyError(
+                f"a Custom influence takes a Python or @njit function, got {self.function!r:.100}"
+            )
         names = list(agenda.positions)
         sources = [agenda.source(names[at]) for at in locate_all(self.source, agenda.positions)]
         is_one = np.ndim(self.source) == 0
         stream, strength = len(agenda.ticks), agenda.setting("strength", self.strength, is_share=True)
         agenda.add(MOVE, self.target, [strength, row := agenda.row()])
-        task = (self.function, is_one, np.array(sources, np.int64), stream, row.number)
+        task = (self.function, is_one, agenda.tie, np.array(sources, np.int64), stream, row.number)
         agenda.proposers.append(partial(_consult, *task))
 
 
@@ -172,8 +175,15 @@ def _decide(
 
 
 def _consult(
-    function: Any, is_one: bool, sources: Array, stream: int, row: int, scene: Scene, personal: Array
+    function: Any,
+    is_one: bool,
+    tie: float,
+    sources: Array,
+    stream: int,
+    row: int,
+    scene: Scene,
+    personal: Array,
 ) -> None:
     from fastfuzzy.maps.population.listening import consult
 
-    consult(function, is_one, scene, sources, stream, personal[row])
+    consult(function, is_one, tie, scene, sources, stream, personal[row])

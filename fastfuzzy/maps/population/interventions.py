@@ -1,13 +1,13 @@
 """Changes made from outside, to chosen agents at chosen ticks."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fastfuzzy.errors import FuzzyError, one_of, whole
-from fastfuzzy.inference.columns import Array
+from fastfuzzy.inference.columns import Array, real_array
 from fastfuzzy.maps.concepts import by_position
 from fastfuzzy.maps.population.agenda import ADD, MOVE, NONE, Agenda
 
@@ -33,6 +33,10 @@ class Intervention:
     agents: Any = None
     how: str = "clamp"
 
+    def __post_init__(self) -> None:
+        if isinstance(self.ticks, Iterator):  # A second population would find it empty.
+            object.__setattr__(self, "ticks", tuple(self.ticks))
+
     def lower(self, agenda: Agenda) -> None:
         how, ticks = one_of("way to intervene", self.how, ("clamp", "set", "add")), _ticks(self.ticks)
         chosen = NONE if self.agents is None else agenda.choose(_mask(self.agents, agenda.n_agents))
@@ -47,6 +51,7 @@ class Intervention:
 def _ticks(ticks: Any) -> Container[int] | None:
     if ticks is None:
         return None
+    ticks = ticks.tolist() if isinstance(ticks, np.ndarray) else ticks
     listed = ticks if isinstance(ticks, Iterable) else [ticks]
     if isinstance(listed, range) and (not listed or min(listed[0], listed[-1]) >= 1):
         return listed
@@ -54,7 +59,7 @@ def _ticks(ticks: Any) -> Container[int] | None:
 
 
 def _mask(agents: Any, n_agents: int) -> Array:
-    given = np.asarray(list(agents) if isinstance(agents, set | frozenset) else agents)
+    given = real_array(list(agents) if isinstance(agents, set | frozenset) else agents, "agents")
     if given.dtype == bool and given.shape == (n_agents,):
         return given
     mask = np.zeros(n_agents, bool)

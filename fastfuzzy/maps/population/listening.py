@@ -6,15 +6,15 @@ They run apart from the steps, whose stream of states would push the neighbours'
 from functools import lru_cache
 from typing import Any
 
+import numba
 import numpy as np
 from numba.core.errors import NumbaError
 
-from fastfuzzy.errors import FuzzyError
 from fastfuzzy.inference.columns import Array
 from fastfuzzy.jit import bits, compiled, uniform
 from fastfuzzy.maps.lanes import ALIGNMENT, prefetch
 from fastfuzzy.maps.population.acting import goal_of, read_action, weighted_mean
-from fastfuzzy.maps.population.agenda import IMITATE, KIND, MEAN, SOURCE, Scene
+from fastfuzzy.maps.population.agenda import IMITATE, KIND, MEAN, SOURCE, FailedProposal, Scene
 
 _CACHED_BYTES, _LAST_CACHE_BYTES = 1 << 21, 1 << 24
 _AHEAD = np.uint64(8)  # agents
@@ -57,23 +57,35 @@ def find_goals(actions: Any, network: Any, turn: Any, start: int, goals: Array) 
             _fill(kind, number, actions, network, turn, start, goals[index])
 
 
-def consult(function: Any, is_one: bool, scene: Scene, sources: Array, stream: int, out: Array) -> None:
+def consult(
+    function: Any, is_one: bool, tie: float, scene: Scene, sources: Array, stream: int, out: Array
+) -> None:
     """Fill `out` with what `function` says for each agent."""
     most = int(np.diff(scene.network.starts).max())
     heard = np.empty(most if is_one else (most, len(sources)), scene.board.dtype)
-    flat, ties = heard.reshape(most, len(sources)), np.ones(most)
+    flat, ties = heard.reshape(most, len(sources)), np.empty(most)
     try:
-        _loop_over(function)(*scene, sources, stream, heard, flat, ties, out)
+        _loop_over(function)(*scene, sources, stream, tie, heard, flat, ties, out)
     except (NumbaError, TypeError) as error:
-        raise FuzzyError(
+        raise FailedProposal(
             "a Custom influence needs a function(state, heard, ties, draw) that returns a number, changes no "
             f"state and compiles in Numba: {error}"
         ) from None
+    except Exception as error:
+        raise FailedProposal(
+            f"a Custom influence's function raised {error!r}; `heard` is empty for an agent with no neighbours"
+        ) from error
+    if (is_infinite := np.isinf(out)).any():
+        agent = scene.first + int(is_infinite.argmax())
+        raise FailedProposal(f"a Custom influence's function gave an infinity for agent {agent:,}")
 
 
 @lru_cache(maxsize=64)
 def _loop_over(function: Any) -> Any:
-    rule = function if hasattr(function, "py_func") else compiled(cache=False)(function)
+    # Unchecked, `heard[0]` of an agent with no neighbours would be whatever the last agent heard.
+    options = getattr(function, "targetoptions", {"nopython": True, "error_model": "numpy"})
+    checked = options | {"boundscheck": True, "inline": "never", "locals": getattr(function, "locals", {})}
+    rule = numba.jit(**checked)(getattr(function, "py_func", function))
 
     @compiled(cache=False)
     def consult_all(
@@ -84,6 +96,7 @@ def _loop_over(function: Any) -> Any:
         key: Any,
         sources: Array,
         stream: int,
+        tie: float,
         heard: Array,
         flat: Array,
         ties: Array,
@@ -93,7 +106,7 @@ def _loop_over(function: Any) -> Any:
             first = network.starts[agent]
             count = network.starts[agent + 1] - first
             for link in range(count):
-                ties[link] = network.ties[first + link] if len(network.ties) else 1.0
+                ties[link] = network.ties[first + link] if len(network.ties) else tie
                 for column in range(len(sources)):
                     flat[link, column] = board[sources[column], network.neighbors[first + link]]
             draw = uniform(bits(key, stream), offset + agent)

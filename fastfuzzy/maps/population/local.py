@@ -60,6 +60,7 @@ class Sweeper:
         wiring = self.runner.wiring_for(self.runner.width, len(plan.traits.weights) > 0)
         self._thinking = (wiring, self.runner.dynamics, self.runner.controls({}, {}))
         self._proposed = plan.actions.personal.copy() if plan.proposers else plan.actions.personal
+        self._proposed_tick: int | None = None
         actions = plan.actions._replace(personal=self._proposed)
         self._pace = _all_frozen(plan.pace._replace(tol=self.runner.dtype.type(plan.pace.tol)))
         self._network = _all_frozen(plan.network)
@@ -78,21 +79,27 @@ class Sweeper:
         due = np.empty(0, np.int64) if is_idle else plan.due(tick)
         turn = Turn(tick, np.uint64(key or 0), due, _frozen(states), _frozen(board), out, shown, plan.first)
 
+        def propose(start: int, stop: int) -> None:
+            network = self._network._replace(starts=self._network.starts[start : stop + 1])
+            scene = Scene(turn.states[start:stop], network, turn.board, plan.first + start, turn.key)
+            for proposer in plan.proposers:
+                proposer(scene, self._proposed[:, start:stop])
+
         def work(start: int, stop: int) -> None:
-            for propose in () if is_idle else plan.proposers:
-                network = self._network._replace(starts=self._network.starts[start : stop + 1])
-                scene = Scene(turn.states[start:stop], network, turn.board, plan.first + start, turn.key)
-                propose(scene, self._proposed[:, start:stop])
             goals = self._room_for(len(due), stop - start)
             if len(due):
                 find_goals(self._actions, self._network, turn, start, goals)
             task = (self._thinking, pace, self._traits, self._actions, goals, turn, self.ledger)
             take_tick(*task, self._make_scratch(), start, stop)
 
-        most = min(
-            _CHUNK_WORK // self._work, _MOST_PROPOSED if plan.proposers else _MOST_GOALS // max(len(due), 1)
-        )
+        most = min(_CHUNK_WORK // self._work, _MOST_GOALS // max(len(due), 1))
         n_threads = min(count_threads(threads), plan.n_agents // _LEAST_SHARED + 1)
+        # A user's function may raise, so all are asked before any state changes.
+        if plan.proposers and not is_idle and tick != self._proposed_tick:
+            run_in_chunks(
+                propose, plan.n_agents, min(_MOST_PROPOSED, -(-plan.n_agents // n_threads)), n_threads
+            )
+            self._proposed_tick = tick
         n_chunks = n_threads * -(-plan.n_agents // (n_threads * (most + 1)))
         run_in_chunks(
             work, plan.n_agents, plan.block * -(-plan.n_agents // (n_chunks * plan.block)), n_threads

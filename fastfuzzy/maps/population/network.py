@@ -25,14 +25,20 @@ class Network(NamedTuple):
 NO_NETWORK = Network(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 
-def read_network(network: Any, n_agents: int) -> Network:
-    """A SciPy matrix, an array or a NetworkX graph. The indices of a 32-bit CSR matrix are not copied."""
+def read_network(network: Any, n_agents: int, labels: Any = None) -> tuple[Network, float]:
+    """A SciPy matrix, an array, a data frame or a NetworkX graph; and the tie, if all are alike.
+
+    `labels` are the agents', if they have any. The indices of a 32-bit CSR matrix are not copied.
+    """
     from scipy.sparse import csr_array
 
-    if hasattr(network, "adjacency"):
-        network = _from_graph(network, n_agents)
-    elif not hasattr(network, "tocsr"):
+    if hasattr(network, "loc") and hasattr(network, "columns"):
+        network = _aligned(network, labels)
+    elif hasattr(network, "adjacency"):
+        network = _from_graph(network, n_agents, labels)
+    if not hasattr(type(network), "tocsr"):
         network = real_array(network, "network")
+        network = network if network.dtype == bool else network.astype(np.float64, copy=False)
     if network.shape != (n_agents, n_agents):
         raise FuzzyError(
             f"the network must have the shape ({n_agents}, {n_agents}), a row and a column for each agent; "
@@ -57,17 +63,30 @@ def read_network(network: Any, n_agents: int) -> Network:
         matrix.indptr.astype(np.int64, copy=False),
         indices.view(np.uint32) if indices.itemsize == 4 else indices.astype(np.uint32),
         NO_NETWORK.ties if weakest == strongest else np.ascontiguousarray(matrix.data, np.float64),
-    )
+    ), float(strongest)
 
 
-def _from_graph(graph: Any, n_agents: int) -> Any:
-    """Nodes that are the agents' numbers are matched by number, and any others by their order."""
+def _order_of(nodes: Any, labels: Any) -> list[Any]:
+    """Each agent's node: by the agents' labels, or else by their numbers, or else as the nodes come."""
+    for candidates in (() if labels is None else labels, range(len(nodes))):
+        if len(candidates) == len(nodes) and set(candidates) == set(nodes):
+            return list(candidates)
+    return list(nodes)
+
+
+def _aligned(table: Any, labels: Any) -> Any:
+    if not table.index.is_unique or set(table.index) != set(table.columns):
+        return table
+    order = _order_of(table.index, labels)
+    return table.loc[order, order]
+
+
+def _from_graph(graph: Any, n_agents: int, labels: Any) -> Any:
     import networkx
 
     if len(graph) != n_agents:
         raise FuzzyError(f"the network has {len(graph):,} nodes for {n_agents:,} agents")
-    is_numbered = all(agent in graph for agent in range(n_agents))
     try:
-        return networkx.to_scipy_sparse_array(graph, range(n_agents) if is_numbered else None, np.float64)
+        return networkx.to_scipy_sparse_array(graph, _order_of(graph, labels), np.float64)
     except (TypeError, ValueError) as error:
         raise FuzzyError(f"the weights of the network's edges must be numbers: {error}") from None

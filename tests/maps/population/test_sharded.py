@@ -27,6 +27,15 @@ def test_decisions_and_functions_run_on_workers(client):
     assert_same_bits(Population(**given).run(2, client=client), Population(**given).run(2, threads=2))
 
 
+def test_a_function_that_fails_on_a_worker_loses_no_record(client):
+    count = Custom(lambda state, heard, ties, draw: state[0] + 1 if state[0] < 10 else np.inf, "a", "a")
+    people = Population(cognitive_map(), np.zeros((9, 9)), np.eye(9), None, [count], steps=0)
+    with pytest.raises(ff.FuzzyError, match="infinity"):
+        people.run(20, client=client)
+    assert people.means[:, 0].tolist() == list(range(9))
+    assert (people.states[:, 0] == 8).all()
+
+
 def test_shards_stay_and_only_sources_travel(client):
     given = arguments("shared", 200_000)
     given["influences"] = given["influences"][:1]

@@ -119,6 +119,42 @@ def test_a_function_of_the_users_own():
         influenced(Custom(lambda heard: 0.0, "d", "a"))
 
 
+def test_a_function_gets_ties_that_are_all_alike():
+    network = (NETWORK > 0) * 0.25
+    after = influenced(Custom(lambda state, heard, ties, draw: (heard * ties).sum(), "b", "a"), network)
+    np.testing.assert_allclose(after[:, 0], network @ STATES[:, 1])
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, numba.njit])
+def test_a_function_cannot_hear_anothers_neighbors(wrap):
+    network = np.ones((50, 50))
+    network[7] = 0
+    with pytest.raises(ff.FuzzyError, match="IndexError"):
+        influenced(Custom(wrap(lambda state, heard, ties, draw: heard[0]), "b", "a"), network)
+
+
+def test_a_function_that_fails_loses_no_tick():
+    def count(state, heard, ties, draw):
+        return state[0] + 1 if state[0] < 3 else np.inf
+
+    states = np.zeros((70_000, 9))
+    states[-1] = 1
+    people = Population(MODEL, states, sparse.eye_array(70_000), None, [Custom(count, "a", "a")], steps=0)
+    with pytest.raises(ff.FuzzyError, match="infinity for agent 69,999"):
+        people.run(5)
+    assert (people.tick, len(people.means)) == (2, 3)
+    np.testing.assert_array_equal(people.states[:, 0], states[:, 0] + 2)
+
+
+def test_a_labelled_network_is_matched_to_the_agents_by_label():
+    names = [f"agent {number}" for number in range(50)]
+    states, table = pd.DataFrame(STATES, names, NAMES), pd.DataFrame(NETWORK.toarray(), names, names)
+    graph = nx.from_pandas_adjacency(table.iloc[::-1, ::-1], nx.DiGraph)
+    expected = influenced(NeighborMean("a"))
+    for network, given in [(graph, states), (table.iloc[::-1], states), (table.iloc[:, ::-1], STATES)]:
+        np.testing.assert_allclose(influenced(NeighborMean("a"), network, given), expected, rtol=1e-14)
+
+
 def test_every_form_of_a_network_means_the_same():
     graph = nx.DiGraph()
     graph.add_nodes_from(reversed(range(50)))
@@ -130,6 +166,15 @@ def test_every_form_of_a_network_means_the_same():
     for network in (graph, named, with_zeros, NETWORK.toarray(), NETWORK.tocoo(), sparse.csc_matrix(NETWORK)):
         np.testing.assert_allclose(influenced(NeighborMean("a"), network), expected, rtol=1e-14)
     assert with_zeros.nnz == 2500
+    np.testing.assert_allclose(influenced(NeighborMean("a"), NETWORK.toarray().astype("f2")), expected, 1e-2)
+
+
+@pytest.mark.parametrize("ticks", [iter([2]), np.array(2), np.array([2])])
+def test_an_intervention_serves_several_populations(ticks):
+    once = [Intervention({"a": 1}, ticks, how="add")]
+    for _ in range(2):
+        people = Population(MODEL, np.zeros((5, 9)), steps=0, interventions=once).run(3)
+        assert people.means[:, 0].tolist() == [0, 0, 1, 1]
 
 
 def test_states_and_groups_are_matched_by_name():
@@ -190,6 +235,9 @@ def test_an_interrupted_tick_is_finished_later(monkeypatch):
         ({"weights": np.full((50, N_EDGES), np.inf)}, "finite"),
         ({"group_weights": np.ones((1, N_EDGES))}, "need groups"),
         ({"groups": [0] * 50, "group_weights": {1: 0}}, "lacks the group 0"),
+        ({"groups": [[0], [0, 1]]}, "one number or one text"),
+        ({"interventions": [Intervention({"a": 1}, agents=[[0], [0, 1]])]}, "equal length"),
+        ({"states": STATES.astype("f4"), "interventions": [Intervention({"a": 1e99})]}, "too large"),
         ({"groups": [0, 1]}, "a label for each"),
         ({"groups": [0, np.nan] * 25}, "none missing"),
         ({"groups": ["a", None] * 25}, "none missing"),
@@ -199,6 +247,7 @@ def test_an_interrupted_tick_is_finished_later(monkeypatch):
         ({"influences": [NeighborMean("a", strength=1.5)]}, "from 0 to 1"),
         ({"influences": [Imitation("a", chance=[0.5])]}, "or 50 of them"),
         ({"influences": [Decision(MODEL)]}, "takes a System"),
+        ({"influences": [Custom(len, "a", "b")]}, "@njit function"),
         ({"influences": [len]}, "must be NeighborMean"),
         ({"interventions": [Intervention({"a": np.nan})]}, "finite"),
         ({"interventions": [Intervention({"a": 1}, range(3))]}, "at least 1"),
@@ -221,6 +270,8 @@ def test_bad_arguments_are_refused(changes, message):
         ({"ticks": -1}, "ticks"),
         ({"rng": "x"}, "rng"),
         ({"threads": 0}, "threads"),
+        ({"checkpoint": True}, "a file's path"),
+        ({"checkpoint": "no such folder/people.npz"}, "a folder that exists"),
         ({"device": "gpu"}, "unknown device"),
         ({"client": "somewhere"}, "distributed.Client"),
         ({"client": object(), "device": "cuda"}, "not on both"),
