@@ -1,5 +1,6 @@
 """A table's columns as data to learn from, with a note on all that is changed or left out."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,8 +73,13 @@ def training_data(columns: dict[str, Column], targets: list[str], task: str | No
             inputs[name] = column
             if (np.diff(columns[name]) == 1).all():
                 notes.append(f"{name!r} counts the rows; if it only names them, give --ignore {name!r}")
-    chosen = {name: columns[name][is_complete] for name in targets}
-    return TrainingData(inputs, _targets(chosen, task), categories, notes)
+    chosen = _targets({name: columns[name][is_complete] for name in targets}, task)
+    for name, column in chosen.items():
+        if _is_text(column):
+            # The rarest come first, as a slip of typing makes a class of its own.
+            sizes = [f"{label!r} ({count:,})" for label, count in Counter(column).most_common()[::-1]]
+            notes.append(f"{name!r} has the classes {_listed(sizes)}")
+    return TrainingData(inputs, chosen, categories, notes)
 
 
 def _targets(columns: dict[str, Column], task: str | None) -> dict[str, Column]:

@@ -179,3 +179,8 @@ def test_codes_as_classes_keep_their_zeros(firms, fit, evaluate):
     firms["sector"] = np.where(firms.sector == "café", "007", "010")
     assert fit(firms, "-t", "sector", "--category", "sector")[0] == 0
     assert list(evaluate(firms)[0]) == ["sector", "sector=007", "sector=010"]
+
+
+def test_a_misspelt_class_shows_in_a_note(firms, fit):
+    firms["sector"] = ["tea", "milk"] * 44 + ["tea", "mlik"]
+    assert "'sector' has the classes 'mlik' (1), 'milk' (44), 'tea' (45)" in fit(firms, "-t", "sector")[2]
