@@ -11,11 +11,13 @@ import numpy as np
 from fastfuzzy.inference.columns import Array
 from fastfuzzy.jit import compiled
 from fastfuzzy.maps.lanes import (
+    ALIGNMENT,
     LANE_BYTES,
     apply_in_place,
     larger_size,
     load_rows,
     prefetch_ahead,
+    prefetch_part,
     rows_from,
     rows_on_stack,
     store_lane,
@@ -30,6 +32,7 @@ N_PLANES = 5  # of a row for each concept; after them come the gauges, then the 
 N_GAUGES = 4
 UNFINISHED = -1
 
+_ROWS_SQUASHED = 256 // LANE_BYTES  # at a time, which is enough to fill the vector units
 _CAUSES_IN_CACHE = 64
 _CONCEPTS_IN_CACHE = 800  # Past this, a full tile too is faster one panel at a time.
 _ZERO, _MOVE, _GAP, _PEAK = range(N_GAUGES)
@@ -70,10 +73,14 @@ def plane_rows(n_concepts: int, width: int) -> int:
 
 
 @compiled(inline=True)
-def _sum_edges(wiring: Any, weights: Any, slots: Any, memory: Any, signals: Any, totals: Any) -> None:
+def _sum_edges(
+    wiring: Any, weights: Any, slots: Any, memory: Any, signals: Any, totals: Any, coming: Any, n_lines: int
+) -> None:
     effects, starts, causes = wiring.effects, wiring.starts, wiring.causes
     for group in range(len(effects)):
         effect, first, last = effects[group], np.uint64(starts[group]), np.uint64(starts[group + 1])
+        if coming is not None:
+            prefetch_part(coming, group, n_lines)
         # Left to the processor, the edges of a large map arrive late among the scattered reads.
         if slots is None and width_of(totals) == 1:
             prefetch_ahead(wiring.weights, first)
@@ -149,27 +156,39 @@ def advance(
     origin: Any,
     spare: Any,
     count: int = LANE_BYTES,
+    coming: Any = None,
 ) -> None:
     """One step of the tile `old` into `new`, by the wiring's weights or by the tile of `own` ones.
 
-    Only the first `count` lanes need come out right.
+    Only the first `count` lanes need come out right. The `coming` rows, such as the next tile's weights, are
+    fetched little by little through the sums and the squashing, when memory would otherwise be idle.
     """
+    n_lines = 0
+    if coming is not None and len(coming):
+        n_lines = -(-coming.nbytes // (2 * len(wiring.effects) * ALIGNMENT))
     n_concepts, signals = len(wiring.effects), old
     if dynamics.is_rescaled:
         signals = spare
         for concept in range(n_concepts):
             signals[concept] = rescale(old[concept], np.float32(1))
     if has_own:
-        _sum_edges(wiring, own, wiring.slots, dynamics.memory, signals, new)
+        _sum_edges(wiring, own, wiring.slots, dynamics.memory, signals, new, coming, n_lines)
     elif len(wiring.panels):
         _sum_panels(
             tile_in(wiring.panels), n_concepts, dynamics.memory, signals, new, min(count, width_of(new))
         )
     else:
-        _sum_edges(wiring, wiring.weights, None, dynamics.memory, signals, new)
+        _sum_edges(wiring, wiring.weights, None, dynamics.memory, signals, new, None, 0)
     for index in range(len(controls.pushed)):
         new[controls.pushed[index]] += controls.pushes[index]
-    apply_in_place(dynamics.squash, new, n_concepts * width_of(new), dynamics.steepness)
+    if coming is not None and n_lines:
+        for first in range(0, n_concepts, _ROWS_SQUASHED):
+            n_rows = min(_ROWS_SQUASHED, n_concepts - first)
+            for concept in range(first, first + n_rows):
+                prefetch_part(coming, n_concepts + concept, n_lines)
+            apply_in_place(dynamics.squash, rows_from(new, first), n_rows * width_of(new), dynamics.steepness)
+    else:
+        apply_in_place(dynamics.squash, new, n_concepts * width_of(new), dynamics.steepness)
     if dynamics.nonlinearity != 1:
         for concept in range(n_concepts):
             new[concept] = blend(new[concept], origin[concept], dynamics.nonlinearity)

@@ -281,6 +281,19 @@ def prefetch_ahead(stream: Any, position: Any) -> None:
 
 
 @compiled(inline=True)
+def prefetch_part(array: Any, part: int, n_lines: int) -> None:
+    """Start fetching one of an array's parts, each of `n_lines` cache lines. It need not exist."""
+    for line in range(part * n_lines, (part + 1) * n_lines):
+        prefetch(array, line * ALIGNMENT)
+
+
+@compiled(inline=True)
+def is_paced(matrix: Any) -> Any:
+    """Rows of this length, such as own weights, arrive sooner if a few lines are asked for at a time."""
+    return 256 < matrix.strides[0] <= 2048
+
+
+@compiled(inline=True)
 def _prefetch_rows(matrix: Any, first: int, count: int) -> None:
     """Start fetching the next tile's rows, which need not exist. A few at a time do not stall the core."""
     start = first * matrix.strides[0]
@@ -293,14 +306,13 @@ def load_rows(matrix: Any, first: int, count: int, tile: Any) -> None:
     """Give each of `count` rows of a C-ordered matrix a lane. Spare lanes repeat the last row."""
     width, n_columns = width_of(tile), matrix.shape[1]
     if width > 1 and count == width and n_columns >= _BLOCK:
-        # Rows of this length, such as own weights, arrive sooner if a few lines are asked for with each square.
-        is_paced, size = 256 < matrix.strides[0] <= 2048, _item_size(matrix)
+        size = _item_size(matrix)
         for lane in range(0, width, _BLOCK):
-            if not is_paced:
+            if not is_paced(matrix):
                 _prefetch_rows(matrix, first + lane + width, _BLOCK)
             ahead = (first + lane + 2 * _BLOCK) * matrix.strides[0]
             for column in range(0, n_columns, _BLOCK):
-                if is_paced:
+                if is_paced(matrix):
                     for offset in range(0, _BLOCK * _BLOCK * size, ALIGNMENT):
                         prefetch(matrix, ahead + column * _BLOCK * size + offset)
                 _transpose_block(matrix, first + lane, min(column, n_columns - _BLOCK), tile, lane, True)

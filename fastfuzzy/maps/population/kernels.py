@@ -12,6 +12,7 @@ from fastfuzzy.inference.columns import Array
 from fastfuzzy.jit import compiled
 from fastfuzzy.maps.kernels import advance, plane_rows
 from fastfuzzy.maps.lanes import (
+    is_paced,
     larger_size,
     load_rows,
     rows_from,
@@ -129,6 +130,7 @@ def take_tick(
     sums, spare = rows_from(gauges, _N_GAUGES), rows_from(gauges, _N_GAUGES + size)
     fresh, pool = rows_from(spare, size), rows_from(spare, 4 * size + n_extra)
     has_own, is_settling = len(traits.weights) > 0 and pace.steps > 0, pace.tol >= 0 and pace.steps > 0
+    has_long_rows = has_own and not traits.is_by_group and is_paced(traits.weights)
     rest, n_origins = max(pace.tol, np.float32(0)), n_concepts if dynamics.nonlinearity != 1 else 0
     for begin in range(start, stop, ledger.block):
         block, end = begin // ledger.block, min(begin + ledger.block, stop)
@@ -163,7 +165,9 @@ def take_tick(
 
             step = n_moving = 0
             while step < pace.steps:
-                advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare)
+                n_coming = width if is_fresh and not step and has_long_rows else 0
+                coming = traits.weights[first + width :][:n_coming]
+                advance(wiring, dynamics, controls, own, has_own, old, new, origin, spare, width, coming)
                 for number in turn.due:
                     if actions.codes[number, HOLDS]:
                         target = actions.codes[number, TARGET]

@@ -59,6 +59,15 @@ def test_lone_agents_step_and_settle_as_the_map_does():
     np.testing.assert_array_equal(settled, MODEL.settle(STATES, tol=1e-5).state)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_long_rows_of_weights_give_the_maps_bits(dtype):
+    """The next rows are fetched during the step, which then squashes a few concepts at a time."""
+    rng, model = np.random.default_rng(0), ff.maps.CognitiveMap(np.ones((11, 11)))
+    states, own = rng.random((301, 11), dtype), rng.uniform(-1, 1, (301, 121))
+    stepped = Population(model, states, weights=own, steps=2).run(1).states
+    np.testing.assert_array_equal(stepped, model.step(states, 2, weights=own))
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_the_result_depends_on_the_seed_alone(case):
     given = arguments(case, 20_003)
