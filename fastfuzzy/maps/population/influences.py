@@ -7,7 +7,6 @@ left. `target` is by default the source, and each setting is a number or an arra
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -135,10 +134,8 @@ class Custom:
     strength: Any = 1.0
 
     def lower(self, agenda: Agenda) -> None:
-        if not isfunction(getattr(self.function, "py_func", self.function)):
-            raise FuzzyError(
-                f"a Custom influence takes a Python or @njit function, got {self.function!r:.100}"
-            )
+        if not callable(self.function):
+            raise FuzzyError(f"a Custom influence takes a function, got {self.function!r:.100}")
         names = list(agenda.positions)
         sources = [agenda.source(names[at]) for at in locate_all(self.source, agenda.positions)]
         is_one = np.ndim(self.source) == 0

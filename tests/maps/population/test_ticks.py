@@ -124,8 +124,9 @@ def test_a_function_of_the_users_own():
             STATES[agent], STATES[NETWORK.indices[links], 3:5], NETWORK.data[links], 0
         )
     np.testing.assert_array_equal(influenced(Custom(loudest, ["d", "e"], "a")), expected)
-    with pytest.raises(ff.FuzzyError, match=r"function\(state, heard, ties, draw\)"):
-        influenced(Custom(lambda heard: 0.0, "d", "a"))
+    for unfit in (lambda heard: 0.0, len, np.mean):
+        with pytest.raises(ff.FuzzyError, match=r"function\(state, heard, ties, draw\)"):
+            influenced(Custom(unfit, "d", "a"))
 
 
 def test_a_function_gets_ties_that_are_all_alike():
@@ -256,7 +257,6 @@ def test_an_interrupted_tick_is_finished_later(monkeypatch):
         ({"influences": [NeighborMean("a", strength=1.5)]}, "from 0 to 1"),
         ({"influences": [Imitation("a", chance=[0.5])]}, "or 50 of them"),
         ({"influences": [Decision(MODEL)]}, "takes a System"),
-        ({"influences": [Custom(len, "a", "b")]}, "@njit function"),
         ({"influences": [len]}, "must be NeighborMean"),
         ({"interventions": [Intervention({"a": np.nan})]}, "finite"),
         ({"interventions": [Intervention({"a": 1}, range(3))]}, "at least 1"),
