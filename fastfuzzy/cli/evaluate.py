@@ -62,7 +62,9 @@ def run(arguments: Namespace) -> int:
         read_inputs(system, table, common.dialect(arguments), arguments.keep, remarks.strays) as batches,
         common.csv_output(arguments.output, table, arguments.model) as file,
     ):
-        writer = TableWriter(file, [*arguments.keep, *classes, *outputs, *ends])
+        answers = [*classes, *outputs, *ends]
+        given = [f"{name}:given" if name in answers else name for name in arguments.keep]
+        writer = TableWriter(file, [*given, *answers])
         for numbers, kept in batches:
             if classes:
                 chances = class_probabilities(system, numbers, threads)

@@ -143,7 +143,10 @@ class Search:
         knots_of = self.factors.knots_of
         alone = {table[0].line: table[0] for table in self.tables if len(table) == 1}
         used = sorted({axis.line for table in self.tables for axis in table})
-        partners = [Axis(line) for line in (knots_of if len(knots_of) <= _MOST_PAIRED_INPUTS else used)]
+        # Flags, which have no knots, are the first to go: one text column can bring dozens.
+        graded = [line for line in knots_of if len(knots_of[line])]
+        paired = next((lines for lines in (knots_of, graded) if len(lines) <= _MOST_PAIRED_INPUTS), [])
+        partners = [Axis(line) for line in sorted({*paired, *used})]
         for line in knots_of:
             if line not in alone:
                 yield from (((), (Axis(line, knots),)) for knots in [(), *zip(knots_of[line])])

@@ -184,3 +184,10 @@ def test_codes_as_classes_keep_their_zeros(firms, fit, evaluate):
 def test_a_misspelt_class_shows_in_a_note(firms, fit):
     firms["sector"] = ["tea", "milk"] * 44 + ["tea", "mlik"]
     assert "'sector' has the classes 'mlik' (1), 'milk' (44), 'tea' (45)" in fit(firms, "-t", "sector")[2]
+
+
+def test_a_kept_target_is_told_from_its_estimate(firms, fit, command, tmp_path):
+    model = tmp_path / "model.json"
+    assert fit(firms, "-t", "sales", "-l", "tree", "-o", model)[0] == 0
+    printed = command("eval", model, tmp_path / "table.csv", "--keep", "sales")[1]
+    assert printed.splitlines()[0] == "sales:given,sales"

@@ -116,3 +116,10 @@ def test_the_cache_agrees_with_a_plain_gram_matrix_as_the_model_grows():
 def test_refusals(options):
     with pytest.raises(ff.FuzzyError, match=next(iter(options))):
         AdditiveRegressor(**options).fit(X, SIGNAL)
+
+
+def test_many_flags_do_not_hide_an_interaction():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(3000, 15)), np.eye(12)[rng.integers(12, size=3000)]])
+    y = X[:, 1] * X[:, 2] + X[:, 0] + rng.normal(0, 0.1, 3000)
+    assert AdditiveRegressor().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.95
