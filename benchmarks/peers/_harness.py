@@ -1,6 +1,7 @@
 """What every comparison needs: a fair clock, a check of the answers and a line of the table."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -87,6 +88,11 @@ def in_new_process(code):
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, "-c", code]
     return float(subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment))
+
+
+def megabytes(field):
+    """This process's "VmRSS" or its peak, "VmHWM". The peak that getrusage gives includes the parent's."""
+    return int(re.search(field + r":\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
 def _digits(value):

@@ -136,12 +136,9 @@ def many_rules():
 
 
 _EXTRA_MEMORY = """
-import re, numpy as np
-from pathlib import Path
+import numpy as np
+from benchmarks.peers._harness import megabytes
 from benchmarks.systems import SYSTEMS
-
-def megabytes(field):
-    return int(re.search(field + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 system, X = SYSTEMS["triangles49"](), np.random.default_rng(0).random((10_000_000, 2))
 before = megabytes("VmRSS")

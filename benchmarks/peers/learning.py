@@ -13,12 +13,13 @@ from ..learning import LEARNERS, friedman
 from ._harness import Figure, best_times, corpus, speedup
 
 FIT_ALONE = """
-import resource, time
+import time
 from benchmarks.learning import friedman, learner
+from benchmarks.peers._harness import megabytes
 model, data = learner({name!r}), friedman({n_rows}, {name!r})
 start = time.process_time()
 model.fit(*data)
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+print(time.process_time() - start, megabytes("VmHWM"))
 """
 
 

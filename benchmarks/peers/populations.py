@@ -17,15 +17,16 @@ from ._harness import Figure, best_times, check_agreement, corpus, in_new_proces
 MILLION = 1_000_000
 
 PEAK_MEMORY = """
-import resource, fastfuzzy as ff
+import fastfuzzy as ff
+from benchmarks.peers._harness import megabytes
 from benchmarks.population_models import crowd
 ff.maps.Population(**crowd(1000, {own}, 0.1)).run(1)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = megabytes("VmRSS")
 given = crowd(10_000_000, {own}, 0.1)
 network = given["network"]
 arrays = [given["states"], given.get("weights", network.data[:0]), network.data, network.indices, network.indptr]
 ff.maps.Population(**given, copy={copy}).run(2).states
-print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / sum(one.nbytes for one in arrays))
+print(1e6 * (megabytes("VmHWM") - before) / sum(one.nbytes for one in arrays))
 """
 
 
